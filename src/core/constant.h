@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/tensor.h"
+
+namespace sigrun {
+
+/// A constant's elements, rearranged for one kernel without loss.
+class PackedTensor {
+ public:
+  virtual ~PackedTensor() = default;
+  /// Writes the original elements to `plain`, which has the constant's dtype and shape.
+  virtual void unpackInto(Tensor& plain) const = 0;
+};
+
+/// An immutable tensor that all signatures and plans of a model share. Once it is packed it lets go of its plain
+/// elements, so that weights are in memory once, and gets them back from the packed form if they are asked for again.
+class Constant {
+ public:
+  explicit Constant(Tensor tensor) : tensor_(std::move(tensor)) {}
+
+  const TensorType& type() const { return tensor_; }
+  Tensor tensor() const;
+
+  /// The form stored under `layout`, or nullptr. Equal names must mean the same class and arrangement.
+  std::shared_ptr<const PackedTensor> findPacked(const std::string& layout) const;
+  void addPacked(std::string layout, std::shared_ptr<const PackedTensor> packed) const;
+
+ private:
+  mutable Tensor tensor_;
+  mutable std::vector<std::pair<std::string, std::shared_ptr<const PackedTensor>>> packedForms_;
+};
+
+using ConstantPtr = std::shared_ptr<const Constant>;
+
+ConstantPtr makeConstant(Tensor tensor);
+
+}  // namespace sigrun

@@ -1,0 +1,58 @@
+// Patterns over the nodes that lead to a value:
+//
+//   Value x;
+//   if (op("Mul", {any(x), op("Sigmoid", {any(x)})}).matches(node.output(), rewriter)) ...
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "graph/graph.h"
+#include "passes/rewriter.h"
+
+namespace sigrun::passes {
+
+class Pattern {
+ public:
+  /// Fills the captures. After a failure they hold nothing of use.
+  bool matches(Value value, const Rewriter& rewriter) const;
+
+  /// Also captures the value that this pattern matches.
+  Pattern as(Value& capture) &&;
+  /// Allows other readers of the value. Without this, an inner node matches only if the pattern holds all its reads,
+  /// so that fusing computes nothing twice.
+  Pattern shared() &&;
+
+ private:
+  enum class Kind { kAny, kConstant, kScalar, kOp, kEither };
+  class Matcher;
+
+  explicit Pattern(Kind kind) : kind_(kind) {}
+
+  friend Pattern any();
+  friend Pattern constant(Value& capture);
+  friend Pattern scalar(float value);
+  friend Pattern op(std::string_view names, std::vector<Pattern> inputs);
+  friend Pattern either(std::vector<Pattern> alternatives);
+
+  Kind kind_;
+  std::string_view names_;
+  float scalar_ = 0;
+  std::vector<Pattern> children_;
+  Value* capture_ = nullptr;
+  bool isShared_ = false;
+};
+
+Pattern any();
+/// Any value. Where the same capture stands twice in a pattern, both places must have the same value.
+Pattern any(Value& capture);
+Pattern constant(Value& capture);
+/// A float constant of rank 0 that equals `value` to 5 digits.
+Pattern scalar(float value);
+/// The first output of a node with one of these ops, as "Sub|Mul", and these inputs. The inputs of a commutative op
+/// match in either order. Add and AddV2 have both become AddV2 by the time patterns run.
+Pattern op(std::string_view names, std::vector<Pattern> inputs);
+Pattern either(std::vector<Pattern> alternatives);
+
+}  // namespace sigrun::passes
