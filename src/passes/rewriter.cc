@@ -32,7 +32,7 @@ Value Rewriter::addConstant(ConstantPtr constant) { return graph_.addConstant(st
 
 Value Rewriter::addConstant(Tensor tensor) { return addConstant(makeConstant(std::move(tensor))); }
 
-std::vector<Value> Rewriter::splice(Graph body, const std::vector<Value>& arguments) {
+void Rewriter::replaceWithBody(Graph body, const std::vector<Value>& arguments) {
   std::unordered_map<const Node*, Value> argumentOf;
   for (size_t index = 0; index < body.parameters.size(); ++index) argumentOf[body.parameters[index]] = arguments[index];
   const auto bind = [&](std::vector<Value>& values) {
@@ -47,7 +47,8 @@ std::vector<Value> Rewriter::splice(Graph body, const std::vector<Value>& argume
     graph_.nodes.push_back(std::move(node));
   }
   bind(body.results);
-  return std::move(body.results);
+  for (int index = 0; index < body.results.size(); ++index) replace(current_->output(index), body.results[index]);
+  isRemoved_ = true;
 }
 
 void Rewriter::replace(Value output, Value replacement) {

@@ -23,13 +23,11 @@ class Rewriter {
   Value add(std::string_view op, std::vector<Value> inputs, Attributes attrs = {});
   Value addConstant(ConstantPtr constant);
   Value addConstant(Tensor tensor);
-  /// Moves the nodes of `body` in before the one being visited, and returns its results.
-  std::vector<Value> splice(Graph body, const std::vector<Value>& arguments);
 
   /// Later nodes and the graph's results use `replacement` in place of this output of the node being visited.
   void replace(Value output, Value replacement);
-  /// Drops the node being visited, side effects and all. Its used outputs must have been replaced.
-  void remove() { isRemoved_ = true; }
+  /// Puts the nodes of `body` in the place of the one being visited. The rule is not offered them.
+  void replaceWithBody(Graph body, const std::vector<Value>& arguments);
 
   /// How many inputs and results read `value`. The reads of nodes that this sweep has made unused still count.
   int useCount(Value value) const;

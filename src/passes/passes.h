@@ -1,0 +1,34 @@
+// The rewrites. Each works on one graph and leaves the bodies in it alone, unless it says otherwise.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "graph/graph.h"
+#include "ops/model_state.h"
+#include "ops/variable/variable.h"
+
+namespace sigrun::passes {
+
+// Simplification.
+
+/// Replaces each call with its body, in all bodies too.
+void inlineCalls(Graph& graph);
+/// Removes ops that only pass a value on, and gives ops that have several names one.
+void canonicalize(Graph& graph);
+/// Computes the nodes whose inputs are all constant, and inlines the branch that a constant selects. Moves constants
+/// into the bodies that use them, and folds those too.
+void foldConstants(Graph& graph, ModelState& state);
+/// Replaces the reads of variables that the graph and its bodies never write with their present values. Returns those
+/// variables: the graph is right for as long as they all stay frozen.
+std::vector<std::shared_ptr<ops::Variable>> freezeVariables(Graph& graph);
+/// Merges pure nodes that compute the same thing.
+void mergeDuplicates(Graph& graph);
+/// Drops the inputs and outputs of loops and branches that nothing needs.
+void dropUnusedArguments(Graph& graph);
+/// Drops the nodes that neither the results nor a side effect need.
+void prune(Graph& graph);
+
+// Fusion.
+
+}  // namespace sigrun::passes
