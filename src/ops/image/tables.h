@@ -7,6 +7,8 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> imageTables() { return {}; }
+OpTable resizeOps();
+
+inline std::vector<OpTable> imageTables() { return {resizeOps()}; }
 
 }  // namespace sigrun::ops

@@ -7,6 +7,9 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> nnTables() { return {}; }
+OpTable normalizationOps();
+OpTable poolingOps();
+
+inline std::vector<OpTable> nnTables() { return {normalizationOps(), poolingOps()}; }
 
 }  // namespace sigrun::ops
