@@ -7,8 +7,9 @@
 
 namespace sigrun::ops {
 
+OpTable nonMaxSuppressionOps();
 OpTable resizeOps();
 
-inline std::vector<OpTable> imageTables() { return {resizeOps()}; }
+inline std::vector<OpTable> imageTables() { return {nonMaxSuppressionOps(), resizeOps()}; }
 
 }  // namespace sigrun::ops
