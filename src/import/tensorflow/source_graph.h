@@ -1,0 +1,120 @@
+// A TensorFlow graph as its file has it: nodes in any order that name their inputs, with control edges, cycles and a
+// library of functions. SavedModels, GraphDefs and TF.js models are all read into this.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "graph/attributes.h"
+
+namespace sigrun::tensorflow {
+
+struct NodeAttributes {
+  Attributes values;
+  /// The attributes that name functions, each as a list of texts.
+  Attributes functions;
+  /// From "_output_shapes". Empty if the file does not say.
+  std::vector<PartialShape> outputShapes;
+};
+
+class SourceNode {
+ public:
+  std::string name;
+  std::string op;
+  /// "node", "node:1" or "^node"; in a function, "argument", "node:output:1" or "^node".
+  std::vector<std::string> inputs;
+
+  const NodeAttributes& attributes() const;
+  const Attributes& attrs() const { return attributes().values; }
+  NodeAttributes& editAttributes();
+  /// Keeps a NodeDef to decode the attributes from on first use, since most nodes of a file are never reached.
+  void deferAttributes(std::string_view nodeDef) { encoded_ = nodeDef; }
+  /// Makes this a Const without inputs.
+  void becomeConstant(Tensor value);
+
+ private:
+  mutable std::string encoded_;
+  mutable std::unique_ptr<NodeAttributes> attributes_;
+};
+
+/// An output of a node, or its completion.
+struct Endpoint {
+  static constexpr int kControl = -1;
+
+  const SourceNode* node = nullptr;
+  int index = 0;
+
+  bool isControl() const { return index == kControl; }
+  bool operator==(const Endpoint&) const = default;
+};
+
+/// The top level of a file, or a function's body. Pointers to its nodes hold once the last is added.
+class NodeSet {
+ public:
+  /// Fails if the name is taken.
+  void add(SourceNode node);
+  void addArgument(std::string name);
+
+  const std::vector<SourceNode>& nodes() const { return nodes_; }
+  const std::vector<SourceNode>& arguments() const { return arguments_; }
+  /// nullptr if there is none.
+  const SourceNode* find(std::string_view name) const;
+  SourceNode* find(std::string_view name);
+  const SourceNode* findArgument(std::string_view name) const;
+  /// Whether it has TF1 loops.
+  bool hasFrames() const { return hasFrames_; }
+
+ private:
+  std::vector<SourceNode> nodes_;
+  std::vector<SourceNode> arguments_;
+  std::unordered_map<std::string, int> nodeIndices_;
+  std::unordered_map<std::string, int> argumentIndices_;
+  bool hasFrames_ = false;
+};
+
+struct SourceFunction {
+  NodeSet body;
+  std::vector<std::string> resultNames;
+  /// What each result is, named like an input.
+  std::vector<std::string> results;
+  /// The nodes that must run, as "^node".
+  std::vector<std::string> controlResults;
+};
+
+class SourceGraph {
+ public:
+  NodeSet top;
+  /// The GraphDef version of the TensorFlow that wrote it.
+  int64_t producer = 0;
+
+  void addFunction(std::string name, SourceFunction function);
+  /// Keeps a FunctionDef to decode on first use: a Keras 2 model has thousands that no signature calls.
+  void deferFunction(std::string_view name, std::string_view functionDef);
+  /// nullptr if there is none.
+  const SourceFunction* findFunction(const std::string& name) const;
+
+  /// What an input of a node in `scope` refers to. Fails with `invalid-model` if nothing.
+  Endpoint resolve(const NodeSet& scope, std::string_view input) const;
+  /// A tensor of the top level, "node" or "node:1". Fails with `not-found`.
+  Endpoint findTensor(std::string_view name) const;
+
+ private:
+  struct LibraryEntry {
+    std::string encoded;
+    std::unique_ptr<SourceFunction> decoded;
+  };
+
+  std::optional<Endpoint> tryResolve(const NodeSet& scope, std::string_view input) const;
+
+  mutable std::unordered_map<std::string, LibraryEntry> library_;
+};
+
+/// Whether `op` is `base` or its variant for reference variables, as "RefEnter" is for "Enter".
+bool isOpOrRefOp(std::string_view op, std::string_view base);
+
+}  // namespace sigrun::tensorflow
