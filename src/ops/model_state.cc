@@ -42,6 +42,7 @@ void ModelState::setTimeout(double milliseconds) {
 }
 
 void ModelState::failIfLate() const {
+  require(!isCancelled(), "the call was cancelled");
   if (nowMs() > deadlineMs_) fail(ErrorCode::kLimit, "the call took longer than its timeoutMs of ", timeoutMs_);
 }
 

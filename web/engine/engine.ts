@@ -1,0 +1,93 @@
+import { platform } from '#platform';
+import createSingleThreaded from 'glue:single';
+import createThreaded from 'glue:threads';
+import { SigrunError, toSigrunError } from '../errors.js';
+import type { Bindings, ModuleSettings, ThreadWorker } from './bindings.js';
+import { Exchange } from './exchange.js';
+import { createSharedMemory, hasThreads, type Variant } from './variant.js';
+
+/** All that it takes to start an engine. It can be posted to a worker. */
+export interface EngineCode {
+  readonly variant: Variant;
+  readonly module: WebAssembly.Module;
+  readonly threadScript: string | undefined;
+}
+
+/** Nothing waits for a thread, so one that fails to start only leaves the work to the calling thread. */
+function startThread(script: string): ThreadWorker | undefined {
+  try {
+    const port = platform.startWorker(script);
+    const worker: ThreadWorker = { postMessage: (message) => port.post(message) };
+    port.listen((data) => worker.onmessage?.({ data }));
+    port.onFailure((reason) => console.warn(`sigrun runs on one thread, because another did not start: ${reason}`));
+    return worker;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A running WebAssembly module. Any number of models share one. */
+export class Engine {
+  readonly bindings: Bindings;
+  readonly exchange: Exchange;
+  /** After a trap, which is a bug in sigrun, new models get a new engine. */
+  hasTrapped = false;
+  readonly #stackBase: number;
+  /** What the running function has reported: see bindings/guard.h. */
+  #reported?: SigrunError;
+
+  private constructor(bindings: Bindings) {
+    this.bindings = bindings;
+    this.#stackBase = bindings.stackSave();
+    this.exchange = new Exchange(bindings, (result) => this.check(result));
+  }
+
+  /** @param isCancelled Asked between the ops of a call that has a timeout. */
+  static async start({ variant, module, threadScript }: EngineCode, isCancelled?: () => boolean): Promise<Engine> {
+    let engine: Engine;
+    try {
+      const bindings = await new Promise<Bindings>((resolve, reject) => {
+        const settings: ModuleSettings = {
+          instantiateWasm(imports, receive) {
+            WebAssembly.instantiate(module, imports)
+              .then((instance) => receive(instance, module))
+              .catch(reject);
+          },
+          wasmMemory: hasThreads(variant) ? createSharedMemory() : undefined,
+          onError: (code, message) => void (engine.#reported = new SigrunError(code, message)),
+          isCancelled,
+          startThread: () => (threadScript ? startThread(threadScript) : undefined),
+        };
+        (hasThreads(variant) ? createThreaded : createSingleThreaded)(settings).then(resolve, reject);
+      });
+      if (isCancelled) bindings.enableCancellation();
+      return (engine = new Engine(bindings));
+    } catch (error) {
+      throw toSigrunError(
+        error,
+        'execution',
+        `could not start sigrun-${variant}.wasm; is it of this version of sigrun?`,
+      );
+    }
+  }
+
+  /** Passes on the result of a bound function, unless that failed. */
+  check<T>(result: T): T {
+    const error = this.#reported;
+    if (!error) return result;
+    this.#reported = undefined;
+    throw error;
+  }
+
+  /** Runs code that calls into the module, and lets nothing but a SigrunError out. */
+  run<T>(action: () => T): T {
+    try {
+      return this.check(action());
+    } catch (error) {
+      if (error instanceof SigrunError) throw error;
+      this.bindings.stackRestore(this.#stackBase);
+      this.hasTrapped ||= error instanceof WebAssembly.RuntimeError;
+      throw toSigrunError(error, 'execution', 'WebAssembly stopped');
+    }
+  }
+}

@@ -1,0 +1,37 @@
+// Compiles and starts the WebAssembly module on first use.
+import { platform } from '#platform';
+import { Engine, type EngineCode } from './engine.js';
+import { chooseVariant, hasThreads } from './variant.js';
+
+type WasmUrl = string | URL | undefined;
+
+const codes = new Map<string, Promise<EngineCode>>();
+const engines = new Map<string, Promise<Engine>>();
+
+/** A failure is forgotten, so that the next load tries again. */
+function once<T>(results: Map<string, Promise<T>>, wasmUrl: WasmUrl, create: () => Promise<T>): Promise<T> {
+  const key = String(wasmUrl);
+  let result = results.get(key);
+  if (!result) {
+    results.set(key, (result = create()));
+    result.catch(() => results.delete(key));
+  }
+  return result;
+}
+
+export function engineCode(wasmUrl: WasmUrl): Promise<EngineCode> {
+  return once(codes, wasmUrl, async () => {
+    const variant = chooseVariant();
+    const threadScript = hasThreads(variant) ? platform.locateAsset('thread.js', wasmUrl) : undefined;
+    const module = await platform.compile(platform.locateAsset(`sigrun-${variant}.wasm`, wasmUrl));
+    return { variant, module, threadScript };
+  });
+}
+
+/** The engine that the models of this thread share. */
+export async function sharedEngine(wasmUrl: WasmUrl): Promise<Engine> {
+  const engine = await once(engines, wasmUrl, async () => Engine.start(await engineCode(wasmUrl)));
+  if (!engine.hasTrapped) return engine;
+  engines.delete(String(wasmUrl));
+  return sharedEngine(wasmUrl);
+}

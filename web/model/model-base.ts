@@ -1,0 +1,100 @@
+import type { ModelSummary } from '../engine/bindings.js';
+import { closedError, describeValue, invalidArgument, listNames, SigrunError } from '../errors.js';
+import { Signature, type SignatureData } from '../signature.js';
+import type { CallOptions } from './types.js';
+
+/** Frees the models that are garbage collected without close(). */
+const abandoned = new FinalizationRegistry<{ close(): void }>((backend) => backend.close());
+const busy = new Map<Promise<unknown>, object>();
+
+/** The timeout as the core takes it, where 0 means none. */
+export function timeoutOf(options: CallOptions | undefined): number {
+  const timeoutMs = options?.timeoutMs;
+  if (timeoutMs === undefined || timeoutMs === Infinity) return 0;
+  if (typeof timeoutMs === 'number' && timeoutMs > 0) return timeoutMs;
+  throw invalidArgument(`timeoutMs must be a positive number, not ${describeValue(timeoutMs)}`);
+}
+
+/** What a model in this thread and one in a worker have in common. `F` is the class of their functions. */
+export abstract class ModelBase<F> {
+  /** How many threads run the large ops. */
+  readonly threads: number;
+  readonly #summary: ModelSummary;
+  readonly #signatures: readonly Signature[];
+  readonly #backend: { close(): void };
+  readonly #savedFunctions = new Map<string, F>();
+  /** By content, so that building the same signature again compiles nothing. */
+  readonly #builtFunctions = new Map<string, F>();
+  #isClosed = false;
+
+  /** @internal */
+  constructor(summary: ModelSummary, backend: { close(): void }) {
+    this.threads = summary.threads;
+    this.#summary = summary;
+    this.#signatures = summary.signatures.map((data) => new Signature(data));
+    this.#backend = backend;
+    abandoned.register(this, backend, this);
+  }
+
+  signatures(): Signature[] {
+    this.checkOpen();
+    return [...this.#signatures];
+  }
+
+  /** Frees the model now, and not when it is garbage collected. Tensors that it returned stay valid. */
+  close(): void {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    abandoned.unregister(this);
+    this.#backend.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  /** @internal */
+  checkOpen(): void {
+    if (this.#isClosed) throw closedError();
+  }
+
+  /** @internal Keeps the model from being collected, and so closed, while a request that nothing else holds runs. */
+  async keepDuring<T>(request: Promise<T>): Promise<T> {
+    busy.set(request, this);
+    try {
+      return await request;
+    } finally {
+      busy.delete(request);
+    }
+  }
+
+  /** @internal */
+  protected abstract compile(signature: SignatureData, isSaved: boolean): F;
+
+  /** @internal */
+  protected functionOf(target: string | Signature | undefined): F {
+    this.checkOpen();
+    const wanted = target ?? this.#summary.defaultKey;
+    if (typeof wanted === 'string') return this.#savedFunctions.get(wanted) ?? this.#compileSaved(wanted);
+    if (!(wanted instanceof Signature)) {
+      throw invalidArgument(`function() takes a key or a Signature, not ${describeValue(wanted)}`);
+    }
+    if (this.#signatures.includes(wanted)) return this.functionOf(wanted.key());
+    const content = JSON.stringify(wanted.data);
+    const compiled = this.#builtFunctions.get(content) ?? this.compile(wanted.data, false);
+    this.#builtFunctions.set(content, compiled);
+    return compiled;
+  }
+
+  #compileSaved(key: string): F {
+    const { signatures } = this.#summary;
+    const signature = signatures.find((candidate) => candidate.key === key);
+    if (!signature) {
+      const keys = listNames(signatures.map((candidate) => candidate.key));
+      throw new SigrunError('not-found', `the model has no signature "${key}"; it has ${keys}`);
+    }
+    const compiled = this.compile(signature, true);
+    this.#savedFunctions.set(key, compiled);
+    return compiled;
+  }
+}

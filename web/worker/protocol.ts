@@ -1,0 +1,30 @@
+// The messages between a WorkerClient and its worker. One request is under way at a time, so replies need no ids.
+import type { ModelSummary } from '../engine/bindings.js';
+import type { EngineCode } from '../engine/engine.js';
+import type { ImportSettings, NativeModel } from '../engine/native-model.js';
+import type { ErrorCode } from '../errors.js';
+import type { FileData } from '../files/folder.js';
+import type { TensorData } from '../tensor/tensor.js';
+
+export interface Requests extends Pick<NativeModel, 'compile' | 'call' | 'profile' | 'inspect' | 'attachedArchive'> {
+  /** @param cancelled Shared, where that is possible. The client sets it to stop the running call. */
+  start(code: EngineCode, cancelled: Int32Array | undefined): Promise<void>;
+  load(settings: ImportSettings): Promise<ModelSummary>;
+}
+
+export type ToWorker =
+  | { readonly type: 'request'; readonly method: keyof Requests; readonly args: readonly unknown[] }
+  | { readonly type: 'files'; readonly files: (FileData | undefined)[] };
+
+export type FromWorker =
+  | { readonly type: 'result'; readonly value: unknown }
+  | { readonly type: 'error'; readonly code: ErrorCode; readonly message: string }
+  | { readonly type: 'need-files'; readonly paths: readonly string[] };
+
+/** For a transfer list. */
+export function buffersOf(tensors: readonly TensorData[]): ArrayBuffer[] {
+  const arrays = tensors.flatMap((tensor): ArrayBufferView[] =>
+    tensor.dtype === 'string' ? [tensor.elements.ends, tensor.elements.bytes] : [tensor.elements],
+  );
+  return arrays.map(({ buffer }) => buffer as ArrayBuffer);
+}
