@@ -20,4 +20,16 @@ Activation activationIn(const Attributes& attrs) {
   return {static_cast<Activation::Kind>(kind), parameters[0], parameters[1], parameters[2]};
 }
 
+Activation activationOf(std::string_view op, const Attributes& attrs) {
+  using enum Activation::Kind;
+  if (op == "_Activation") return activationIn(attrs);
+  if (op == "Relu") return {.kind = kClamp, .min = 0};
+  if (op == "Relu6") return {.kind = kClamp, .min = 0, .max = 6};
+  if (op == "LeakyRelu") return {.kind = kLeakyRelu, .alpha = attrs.number("alpha", 0.2F)};
+  if (op == "Sigmoid") return {kSigmoid};
+  if (op == "Tanh") return {kTanh};
+  if (op == "Elu") return {kElu};
+  return {};
+}
+
 }  // namespace sigrun::ops

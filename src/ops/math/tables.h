@@ -7,6 +7,15 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> mathTables() { return {}; }
+OpTable elementwiseOps();
+OpTable checkedElementwiseOps();
+OpTable fakeQuantOps();
+OpTable reductionOps();
+OpTable scanOps();
+OpTable normalizationOps();
+
+inline std::vector<OpTable> mathTables() {
+  return {elementwiseOps(), checkedElementwiseOps(), fakeQuantOps(), reductionOps(), scanOps(), normalizationOps()};
+}
 
 }  // namespace sigrun::ops
