@@ -22,6 +22,8 @@ void addOutput(Signature& signature, const std::string& key, const std::string& 
   signature.outputs.push_back({.key = key, .name = name});
 }
 
+double usedBytes(Model& model) { return static_cast<double>(model.memory().used); }
+
 val summarize(Model& model) {
   val summary = val::object();
   summary.set("format", val(model.source().format()));
@@ -29,10 +31,9 @@ val summarize(Model& model) {
   summary.set("signatures", toValue(model.signatures()));
   summary.set("defaultKey", model.defaultKey());
   summary.set("threads", model.threads());
+  summary.set("memoryBytes", usedBytes(model));
   return summary;
 }
-
-double usedBytes(Model& model) { return static_cast<double>(model.memory().used); }
 
 val inventory(Model& model, const std::string& key) { return toValue(model.inventory(key)); }
 

@@ -1,11 +1,11 @@
 import { platform } from '#platform';
-import { untilAborted } from './abort.js';
 import { NativeModel, type GetFiles, type ImportSettings } from './engine/native-model.js';
 import { engineCode, sharedEngine } from './engine/startup.js';
 import { SigrunError, toSigrunError } from './errors.js';
 import { safePath, type ModelFiles } from './files/folder.js';
 import { ProgressMeter } from './files/progress.js';
 import { openSource, type ModelSource } from './files/source.js';
+import { letFinalizersRun } from './model/collection.js';
 import { Model } from './model/model.js';
 import type { AnyModel, ModelTypes } from './model/types.js';
 import { WorkerModel } from './model/worker-model.js';
@@ -14,6 +14,17 @@ import { WorkerClient } from './worker/client.js';
 
 const DEFAULT_THREADS = 4;
 const DEFAULT_CACHE = 'sigrun';
+
+/** Settles as `promise` does, or with the signal's reason as soon as that is aborted. */
+function untilAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return promise;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
 
 /** Turns a model's files into a model, in this thread or in a worker. Creating one starts WebAssembly. */
 interface Destination {
@@ -33,7 +44,7 @@ function inThisThread({ wasmUrl }: LoadOptions): Destination {
 
 function inWorker({ wasmUrl }: LoadOptions): Destination {
   const client = new WorkerClient(platform.locateAsset('worker.js', wasmUrl));
-  const ready = engineCode(wasmUrl).then((code) => client.start(code));
+  const ready = engineCode(wasmUrl).then((code) => client.request('start', [code]));
   return {
     ready,
     load: async (...args) => new WorkerModel(await client.load(...args), client),
@@ -58,6 +69,7 @@ async function importFiles(
     maxMemory: Math.min(options.maxMemory ?? Infinity, Number.MAX_SAFE_INTEGER),
   };
   try {
+    await letFinalizersRun();
     await untilAborted(destination.ready, signal);
     return await destination.load(getFiles, settings, folder.givesOwnership ?? false);
   } catch (error) {

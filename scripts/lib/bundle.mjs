@@ -1,6 +1,6 @@
 // Puts the scripts and the WebAssembly modules of the package into dist/.
 import { build } from 'esbuild';
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildFolder } from './native.mjs';
 import { projectRoot, stop } from './shell.mjs';
@@ -67,8 +67,9 @@ export async function bundle(modules) {
   /**
    * @param {'browser' | 'node'} platform
    * @param {Record<string, string>} entryPoints
+   * @param {import('esbuild').BuildOptions} [options]
    */
-  const buildFor = (platform, entryPoints) =>
+  const buildFor = (platform, entryPoints, options) =>
     build({
       absWorkingDir: projectRoot,
       entryPoints,
@@ -83,6 +84,7 @@ export async function bundle(modules) {
       minifyWhitespace: platform === 'browser',
       minifySyntax: true,
       write: false,
+      ...options,
     });
 
   const results = await Promise.all([
@@ -90,8 +92,9 @@ export async function bundle(modules) {
       browser: 'web/index.ts',
       worker: 'web/worker/worker.ts',
       thread: 'web/worker/thread.ts',
-      unpack: 'web/files/unpack.ts',
     }),
+    // With its comments, which tell users' bundlers to ignore an import() of zip.js.
+    buildFor('browser', { unpack: 'web/files/unpack.ts' }, { minifyWhitespace: false, minifyIdentifiers: true }),
     buildFor('node', {
       node: 'web/index.ts',
       'node-worker': 'web/worker/worker.ts',
@@ -100,5 +103,10 @@ export async function bundle(modules) {
   ]);
   mkdirSync(distFolder, { recursive: true });
   for (const { path, contents } of results.flatMap(({ outputFiles }) => outputFiles ?? [])) update(path, contents);
+  // A module of an earlier build would not match these scripts.
+  for (const file of readdirSync(distFolder)) {
+    if (file.endsWith('.wasm') && !modules.some((name) => file === `sigrun-${name}.wasm`))
+      rmSync(join(distFolder, file));
+  }
   for (const name of modules) update(join(distFolder, `sigrun-${name}.wasm`), readFileSync(linkedFile(name, 'wasm')));
 }

@@ -13,6 +13,7 @@ export interface ModelSummary {
   readonly signatures: readonly SignatureData[];
   readonly defaultKey: string;
   readonly threads: number;
+  readonly memoryBytes: number;
 }
 
 export interface MeasuredProfile extends Omit<Profile, 'steps'> {

@@ -1,7 +1,7 @@
 import { platform } from '#platform';
 import createSingleThreaded from 'glue:single';
 import createThreaded from 'glue:threads';
-import { SigrunError, toSigrunError } from '../errors.js';
+import { SigrunError, toSigrunError, type ErrorCode } from '../errors.js';
 import type { Bindings, ModuleSettings, ThreadWorker } from './bindings.js';
 import { Exchange } from './exchange.js';
 import { createSharedMemory, hasThreads, type Variant } from './variant.js';
@@ -34,7 +34,7 @@ export class Engine {
   hasTrapped = false;
   readonly #stackBase: number;
   /** What the running function has reported: see bindings/guard.h. */
-  #reported?: SigrunError;
+  #reported?: [ErrorCode, string];
 
   private constructor(bindings: Bindings) {
     this.bindings = bindings;
@@ -54,7 +54,7 @@ export class Engine {
               .catch(reject);
           },
           wasmMemory: hasThreads(variant) ? createSharedMemory() : undefined,
-          onError: (code, message) => void (engine.#reported = new SigrunError(code, message)),
+          onError: (...report) => void (engine.#reported = report),
           isCancelled,
           startThread: () => (threadScript ? startThread(threadScript) : undefined),
         };
@@ -73,10 +73,10 @@ export class Engine {
 
   /** Passes on the result of a bound function, unless that failed. */
   check<T>(result: T): T {
-    const error = this.#reported;
-    if (!error) return result;
+    const report = this.#reported;
+    if (!report) return result;
     this.#reported = undefined;
-    throw error;
+    throw new SigrunError(...report);
   }
 
   /** Runs code that calls into the module, and lets nothing but a SigrunError out. */

@@ -63,7 +63,11 @@ export class Exchange {
       words[header + RANK] = shape.length;
       for (let axis = 0; axis < shape.length; axis++) words[header + DIMS + axis] = shape[axis];
       if (tensor.dtype === 'string') {
-        words[header + BYTE_SIZE] = tensor.elements.ends.byteLength + tensor.elements.bytes.length;
+        // A size that does not fit must not wrap around to one that the core accepts.
+        words[header + BYTE_SIZE] = Math.min(
+          tensor.elements.ends.byteLength + tensor.elements.bytes.length,
+          2 ** 32 - 1,
+        );
       }
       header += HEADER_WORDS;
     }

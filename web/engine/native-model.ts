@@ -107,15 +107,11 @@ export class NativeModel {
     return withShares(this.#runWith(inputs, () => this.#functions[id].handle.profile(this.#engine.exchange.list)));
   }
 
-  usedBytes(): number {
-    return this.#open().usedBytes();
-  }
-
   inspect(): Inspection {
     const model = this.#open();
     const { format, tagSets, signatures } = this.summary;
     const ops = signatures.map(({ key }) => ({ key, ...this.#engine.run(() => model.inventory(key)) }));
-    return { format, tagSets, fileBytes: this.#fileBytes, memoryBytes: this.usedBytes(), ops };
+    return { format, tagSets, fileBytes: this.#fileBytes, memoryBytes: model.usedBytes(), ops };
   }
 
   attachedArchive(): Uint8Array {

@@ -88,7 +88,7 @@ async function readStream(stream: ReadableStream<Uint8Array>, size = Infinity): 
 
 async function readZip(bytes: Uint8Array, allowance: Allowance): Promise<Files> {
   const { Uint8ArrayReader, ZipReader } = await import('./unpack.js');
-  const reader = new ZipReader(new Uint8ArrayReader(bytes), { useWebWorkers: false, checkSignature: true });
+  const reader = new ZipReader(new Uint8ArrayReader(bytes), { useWebWorkers: false, checkCrc32: true });
   const entries = [];
   for await (const entry of reader.getEntriesGenerator()) {
     allowance.addEntry(entry.uncompressedSize);

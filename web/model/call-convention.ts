@@ -3,7 +3,7 @@ import { invalidArgument, listNames, SigrunError, toSigrunError } from '../error
 import type { SignatureData, TensorInfo } from '../signature.js';
 import { dataTypeOf, isDataType, isFloating, type NumericArray, type NumericType } from '../tensor/data-type.js';
 import { quantize, type Quantization } from '../tensor/numbers.js';
-import { elementCount, formatShape, type Shape } from '../tensor/shape.js';
+import { checkShape, elementCount, formatShape, type Shape } from '../tensor/shape.js';
 import { convertValues, holds, Tensor, toTensor, toTensorData, type TensorData } from '../tensor/tensor.js';
 
 function quantizationOf({ scale, zeroPoint = 0 }: TensorInfo): Quantization | undefined {
@@ -22,17 +22,17 @@ function settleShape(declared: Shape | null, count: number): Shape {
   if (elementCount(shape) !== count) {
     throw invalidArgument(`${count} elements do not fill the shape ${formatShape(declared)}`);
   }
+  checkShape(shape, count);
   return shape;
 }
 
 /** The core checks the dtypes and shapes of what this gives. */
 function convertInput(value: unknown, { dtype, shape }: TensorInfo): TensorData {
   if (value instanceof Tensor) {
-    const tensor = value as Tensor;
-    if (tensor.dtype !== 'string' && tensor.data.length !== elementCount(tensor.shape)) {
-      throw invalidArgument('the data no longer fills the shape; its buffer was transferred or resized');
-    }
-    return toTensorData(tensor);
+    const data = toTensorData(value as Tensor);
+    // Since the tensor was made, its buffer may have been transferred or its shape written to.
+    checkShape(data.shape, data.dtype === 'string' ? data.elements.ends.length : data.elements.length);
+    return data;
   }
   const arrayType = dataTypeOf(value);
   if (!arrayType) return convertValues(value, undefined, isDataType(dtype) ? dtype : undefined);

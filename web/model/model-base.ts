@@ -1,10 +1,11 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import type { ModelSummary } from '../engine/bindings.js';
 import { closedError, describeValue, invalidArgument, listNames, SigrunError } from '../errors.js';
 import { Signature, type SignatureData } from '../signature.js';
+import { closeNow, closeWhenCollected, type Backend } from './collection.js';
 import type { CallOptions } from './types.js';
 
-/** Frees the models that are garbage collected without close(). */
-const abandoned = new FinalizationRegistry<{ close(): void }>((backend) => backend.close());
+/** The models whose requests are under way. */
 const busy = new Map<Promise<unknown>, object>();
 
 /** The timeout as the core takes it, where 0 means none. */
@@ -21,19 +22,19 @@ export abstract class ModelBase<F> {
   readonly threads: number;
   readonly #summary: ModelSummary;
   readonly #signatures: readonly Signature[];
-  readonly #backend: { close(): void };
+  readonly #backend: Backend;
   readonly #savedFunctions = new Map<string, F>();
   /** By content, so that building the same signature again compiles nothing. */
   readonly #builtFunctions = new Map<string, F>();
   #isClosed = false;
 
   /** @internal */
-  constructor(summary: ModelSummary, backend: { close(): void }) {
+  constructor(summary: ModelSummary, backend: Backend) {
     this.threads = summary.threads;
     this.#summary = summary;
     this.#signatures = summary.signatures.map((data) => new Signature(data));
     this.#backend = backend;
-    abandoned.register(this, backend, this);
+    closeWhenCollected(this, backend, summary.memoryBytes);
   }
 
   signatures(): Signature[] {
@@ -45,8 +46,7 @@ export abstract class ModelBase<F> {
   close(): void {
     if (this.#isClosed) return;
     this.#isClosed = true;
-    abandoned.unregister(this);
-    this.#backend.close();
+    closeNow(this, this.#backend);
   }
 
   [Symbol.dispose](): void {

@@ -5,9 +5,8 @@ import { checkOption } from '../options.js';
 import { Signature, type SignatureData } from '../signature.js';
 import { ARRAY_CLASSES } from '../tensor/data-type.js';
 import type { Tensor, TensorData } from '../tensor/tensor.js';
-import { untilAborted } from '../abort.js';
 import type { WorkerClient } from '../worker/client.js';
-import { buffersOf } from '../worker/protocol.js';
+import type { Requests } from '../worker/protocol.js';
 import { CallConvention } from './call-convention.js';
 import { ModelBase, timeoutOf } from './model-base.js';
 import type {
@@ -44,10 +43,10 @@ export class WorkerFunction<T extends SignatureTypes = AnySignature> {
   readonly ready: Promise<void>;
   readonly #owner: ModelBase<unknown>;
   readonly #client: WorkerClient;
+  readonly #id: Promise<number>;
   #signature: Signature;
   /** Of a built signature, it is known only once the worker has described that. */
   #convention?: CallConvention;
-  #id?: number;
 
   /** @internal */
   constructor(owner: ModelBase<unknown>, client: WorkerClient, data: SignatureData, isSaved: boolean) {
@@ -55,11 +54,12 @@ export class WorkerFunction<T extends SignatureTypes = AnySignature> {
     this.#client = client;
     this.#signature = new Signature(data);
     if (isSaved) this.#convention = new CallConvention(data);
-    this.ready = client.request('compile', [isSaved ? data.key : data]).then(({ id, signature }) => {
-      this.#id = id;
+    this.#id = client.request('compile', [isSaved ? data.key : data]).then(({ id, signature }) => {
       this.#signature = new Signature(signature);
       this.#convention = new CallConvention(signature);
+      return id;
     });
+    this.ready = this.#id.then(() => undefined);
     this.ready.catch(() => undefined);
   }
 
@@ -77,27 +77,22 @@ export class WorkerFunction<T extends SignatureTypes = AnySignature> {
     // The core looks for a cancellation only where it checks a timeout.
     const timeoutMs = timeoutOf(options) || (signal ? Infinity : 0);
     checkOption('signal', signal);
-    const outputs = await this.#send(argument, signal, (id, inputs) =>
-      this.#client.request('call', [id, inputs, timeoutMs], { transfer: buffersOf(inputs), signal }),
-    );
+    const args = this.#withInputs(argument, (id, inputs): Parameters<Requests['call']> => [id, inputs, timeoutMs]);
+    const outputs = await this.#owner.keepDuring(this.#client.request('call', args, signal));
     return (this.#convention as CallConvention).toResult(outputs, argument);
   }
 
   /** Runs the signature, and tells where the time and the memory went. */
-  profile(inputs?: T['inputs'] | Input): Promise<Profile> {
-    return this.#send(inputs, undefined, (id, tensors) => this.#client.request('profile', [id, tensors]));
+  async profile(inputs?: T['inputs'] | Input): Promise<Profile> {
+    const args = this.#withInputs(inputs, (...both) => both);
+    return this.#owner.keepDuring(this.#client.request('profile', args));
   }
 
-  async #send<R>(
-    argument: unknown,
-    signal: AbortSignal | undefined,
-    request: (id: number, inputs: TensorData[]) => Promise<R>,
-  ): Promise<R> {
+  #withInputs<R>(argument: unknown, use: (id: number, inputs: TensorData[]) => R): Promise<R> {
     this.#owner.checkOpen();
-    if (!this.#convention) await untilAborted(this.ready, signal);
-    const inputs = (this.#convention as CallConvention).toInputs(argument).map(snapshot);
-    if (this.#id === undefined) await untilAborted(this.ready, signal);
-    return this.#owner.keepDuring(request(this.#id as number, inputs));
+    const convert = (): TensorData[] | undefined => this.#convention?.toInputs(argument).map(snapshot);
+    const inputs = convert();
+    return this.#id.then((id) => use(id, inputs ?? (convert() as TensorData[])));
   }
 }
 

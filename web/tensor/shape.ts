@@ -22,10 +22,10 @@ function checkRank(rank: number): void {
   if (rank > MAX_RANK) throw new SigrunError('limit', `a tensor has at most ${MAX_RANK} dimensions`);
 }
 
-/** Checks that a user's shape holds `count` elements, and copies it. */
-export function checkedShape(shape: unknown, count: number): Shape {
+/** Checks that a user's shape holds `count` elements. */
+export function checkShape(shape: unknown, count: number): asserts shape is Shape {
   if (!Array.isArray(shape)) throw invalidArgument(`a shape is an array of sizes, not ${describeValue(shape)}`);
-  const sizes = shape.slice() as number[];
+  const sizes = shape as number[];
   checkRank(sizes.length);
   for (const size of sizes) {
     if (!Number.isInteger(size) || size < 0 || size > MAX_DIMENSION) {
@@ -35,7 +35,11 @@ export function checkedShape(shape: unknown, count: number): Shape {
   if (elementCount(sizes) !== count) {
     throw invalidArgument(`the shape ${formatShape(sizes)} holds ${elementCount(sizes)} elements, not ${count}`);
   }
-  return sizes;
+}
+
+export function checkedShape(shape: unknown, count: number): Shape {
+  checkShape(shape, count);
+  return shape.slice();
 }
 
 /** Flattens nested arrays in row-major order. `isRow` tells an array to descend into from an element. */

@@ -1,15 +1,16 @@
 import { platform } from '#platform';
 import type { ModelSummary } from '../engine/bindings.js';
-import type { EngineCode } from '../engine/engine.js';
 import type { GetFiles, ImportSettings } from '../engine/native-model.js';
-import { hasThreads } from '../engine/variant.js';
 import { closedError, SigrunError, toSigrunError } from '../errors.js';
 import type { WorkerPort } from '../platform/platform.js';
-import type { FromWorker, Requests, ToWorker } from './protocol.js';
+import type { TensorData } from '../tensor/tensor.js';
+import { CancelSwitch } from './cancellation.js';
+import { buffersOf, type FromWorker, type Requests, type ToWorker } from './protocol.js';
 
 interface Pending {
-  readonly message: ToWorker;
-  readonly transfer: ArrayBuffer[] | undefined;
+  readonly method: keyof Requests;
+  readonly args: Promise<readonly unknown[]>;
+  readonly signal: AbortSignal | undefined;
   resolve(value: unknown): void;
   reject(reason: unknown): void;
 }
@@ -17,10 +18,10 @@ interface Pending {
 /** Starts the worker of one model, and makes requests of it in order. Every request settles, whatever happens. */
 export class WorkerClient {
   readonly #port: WorkerPort<ToWorker, FromWorker>;
+  readonly #cancelSwitch = new CancelSwitch();
   /** Kept here and not in the worker's inbox, so that they can be withdrawn. */
   readonly #waiting = new Set<Pending>();
   #running?: Pending;
-  #cancelled?: Int32Array;
   #sendFiles?: (paths: readonly string[]) => Promise<void>;
   /** Why there is no worker any more. */
   #end?: SigrunError;
@@ -29,11 +30,6 @@ export class WorkerClient {
     this.#port = platform.startWorker(script);
     this.#port.listen((message) => this.#receive(message));
     this.#port.onFailure((reason) => this.#stop(new SigrunError('execution', `the model's worker failed: ${reason}`)));
-  }
-
-  start(code: EngineCode): Promise<void> {
-    this.#cancelled = hasThreads(code.variant) ? new Int32Array(new SharedArrayBuffer(4)) : undefined;
-    return this.request('start', [code, this.#cancelled]);
   }
 
   /** The files are got in this thread, where the user's `fetch` and `onProgress` are. */
@@ -50,17 +46,21 @@ export class WorkerClient {
     }
   }
 
+  /** @param args May depend on an earlier reply; the request keeps its place in line. A call's inputs are transferred. */
   request<M extends keyof Requests>(
     method: M,
-    args: Parameters<Requests[M]>,
-    { transfer, signal }: { transfer?: ArrayBuffer[]; signal?: AbortSignal } = {},
+    args: Parameters<Requests[M]> | Promise<Parameters<Requests[M]>>,
+    signal?: AbortSignal,
   ): Promise<Awaited<ReturnType<Requests[M]>>> {
+    const promisedArgs = Promise.resolve(args);
+    // It is awaited only if the request's turn comes.
+    promisedArgs.catch(() => undefined);
     let withdraw: () => void;
     const reply = new Promise((resolve, reject) => {
       signal?.throwIfAborted();
       if (this.#end) throw this.#end;
-      const pending: Pending = { message: { type: 'request', method, args }, transfer, resolve, reject };
-      withdraw = () => this.#withdraw(pending, signal?.reason);
+      const pending: Pending = { method, args: promisedArgs, signal, resolve, reject };
+      withdraw = () => this.#withdraw(pending);
       signal?.addEventListener('abort', withdraw);
       this.#waiting.add(pending);
       if (!this.#running) this.#sendNext();
@@ -73,11 +73,10 @@ export class WorkerClient {
     this.#stop(closedError());
   }
 
-  #withdraw(pending: Pending, reason: unknown): void {
-    pending.reject(reason);
+  #withdraw(pending: Pending): void {
+    pending.reject(pending.signal?.reason);
     this.#waiting.delete(pending);
-    if (pending !== this.#running) return;
-    if (this.#cancelled) Atomics.store(this.#cancelled, 0, 1);
+    if (pending === this.#running) this.#cancelSwitch.cancel();
   }
 
   #sendNext(): void {
@@ -86,13 +85,18 @@ export class WorkerClient {
     this.#port.keepAlive(next !== undefined);
     if (!next) return;
     this.#waiting.delete(next);
-    if (this.#cancelled) Atomics.store(this.#cancelled, 0, 0);
-    try {
-      this.#port.post(next.message, next.transfer);
-    } catch (error) {
+    this.#send(next).catch((error: unknown) => {
       next.reject(toSigrunError(error, 'limit', "could not post to the model's worker"));
       this.#sendNext();
-    }
+    });
+  }
+
+  async #send({ method, args: promisedArgs, signal }: Pending): Promise<void> {
+    const args = await promisedArgs;
+    signal?.throwIfAborted();
+    if (this.#end) return;
+    const transfer = method === 'call' ? buffersOf(args[1] as TensorData[]) : [];
+    this.#port.post({ type: 'request', method, args, token: signal && this.#cancelSwitch.arm() }, transfer);
   }
 
   #receive(message: FromWorker): void {
@@ -108,6 +112,7 @@ export class WorkerClient {
   #stop(reason: SigrunError): void {
     this.#end ??= reason;
     this.#port.terminate();
+    this.#cancelSwitch.close();
     for (const pending of [this.#running, ...this.#waiting]) pending?.reject(this.#end);
     this.#waiting.clear();
     this.#running = undefined;

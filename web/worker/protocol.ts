@@ -5,15 +5,20 @@ import type { ImportSettings, NativeModel } from '../engine/native-model.js';
 import type { ErrorCode } from '../errors.js';
 import type { FileData } from '../files/folder.js';
 import type { TensorData } from '../tensor/tensor.js';
+import type { CancelToken } from './cancellation.js';
 
 export interface Requests extends Pick<NativeModel, 'compile' | 'call' | 'profile' | 'inspect' | 'attachedArchive'> {
-  /** @param cancelled Shared, where that is possible. The client sets it to stop the running call. */
-  start(code: EngineCode, cancelled: Int32Array | undefined): Promise<void>;
+  start(code: EngineCode): Promise<void>;
   load(settings: ImportSettings): Promise<ModelSummary>;
 }
 
 export type ToWorker =
-  | { readonly type: 'request'; readonly method: keyof Requests; readonly args: readonly unknown[] }
+  | {
+      readonly type: 'request';
+      readonly method: keyof Requests;
+      readonly args: readonly unknown[];
+      readonly token: CancelToken | undefined;
+    }
   | { readonly type: 'files'; readonly files: (FileData | undefined)[] };
 
 export type FromWorker =

@@ -5,11 +5,13 @@ import { NativeModel, type GetFiles } from '../engine/native-model.js';
 import { toSigrunError } from '../errors.js';
 import type { FileData } from '../files/folder.js';
 import type { TensorData } from '../tensor/tensor.js';
+import { watch } from './cancellation.js';
 import { buffersOf, type FromWorker, type Requests, type ToWorker } from './protocol.js';
 
 const port = platform.parentPort<FromWorker, ToWorker>();
 let engine: Engine;
 let model: NativeModel;
+let isCancelled: (() => boolean) | undefined;
 let receiveFiles: ((files: (FileData | undefined)[]) => void) | undefined;
 
 const getFiles: GetFiles = (paths) =>
@@ -19,8 +21,8 @@ const getFiles: GetFiles = (paths) =>
   });
 
 const requests: Requests = {
-  async start(code, cancelled) {
-    engine = await Engine.start(code, cancelled && (() => Atomics.load(cancelled, 0) !== 0));
+  async start(code) {
+    engine = await Engine.start(code, () => isCancelled?.() ?? false);
   },
   async load(settings) {
     model = await NativeModel.load(engine, getFiles, settings);
@@ -44,8 +46,12 @@ async function answer(method: keyof Requests, args: readonly unknown[]): Promise
 }
 
 port.listen((message) => {
-  if (message.type === 'request') return void answer(message.method, message.args);
-  receiveFiles?.(message.files);
-  // The settled promise would keep the files in memory.
-  receiveFiles = undefined;
+  if (message.type === 'request') {
+    isCancelled = message.token && watch(message.token);
+    void answer(message.method, message.args);
+  } else {
+    receiveFiles?.(message.files);
+    // The settled promise would keep the files in memory.
+    receiveFiles = undefined;
+  }
 });

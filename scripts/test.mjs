@@ -1,0 +1,55 @@
+// Builds the package and runs the tests: all suites, or those named as arguments.
+import { spawnSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { chromiumPath } from './lib/chromium.mjs';
+import { buildFolder, buildNative } from './lib/native.mjs';
+import { projectRoot, run, stop } from './lib/shell.mjs';
+import { currentNode } from './lib/toolchain.mjs';
+
+/**
+ * @param {string} node
+ * @param {string[]} args
+ */
+const passes = (node, args) => spawnSync(node, args, { cwd: projectRoot, stdio: 'inherit' }).status === 0;
+
+/**
+ * Runs the node:test files of a folder of tests/.
+ * @param {string} folder
+ * @param {string[]} nodes
+ */
+function passesFolder(folder, nodes) {
+  const names = readdirSync(join(projectRoot, 'tests', folder)).filter((name) => name.endsWith('.test.mjs'));
+  const args = ['--test', '--test-reporter=spec', ...names.map((name) => join('tests', folder, name))];
+  return nodes.map((node) => passes(node, args)).every(Boolean);
+}
+
+/** Node 20 loads the module with plain SIMD, and a current Node the one with relaxed SIMD. */
+const bothNodes = () => [...new Set([process.execPath, currentNode()])];
+
+/** @type {Record<string, () => boolean>} */
+const SUITES = {
+  core() {
+    const programs = ['core-tests-simd', 'core-tests-relaxed'];
+    buildNative(programs);
+    return programs.map((name) => passes(currentNode(), [join(buildFolder, 'tests', `${name}.cjs`)])).every(Boolean);
+  },
+  api: () => passesFolder('api', bothNodes()),
+  conformance: () => passesFolder('conformance', bothNodes()),
+  browser: () => passesFolder('browser', [process.execPath]),
+};
+
+const { positionals } = parseArgs({ allowPositionals: true });
+const names = positionals.length ? positionals : Object.keys(SUITES);
+if (!names.every((name) => Object.hasOwn(SUITES, name))) stop(`The suites are ${Object.keys(SUITES).join(', ')}.`);
+
+run(process.execPath, [join('scripts', 'build.mjs')]);
+const failed = names.filter((name) => {
+  console.log(`\n== ${name} tests`);
+  // Says once that Chromium is missing, and not in every test file.
+  if (name === 'browser') chromiumPath();
+  return !SUITES[name]();
+});
+if (failed.length) stop(`\nFailed: ${failed.join(', ')}. To run one suite again: npm test -- ${failed[0]}`);
+console.log(`\nPassed: ${names.join(', ')}.`);

@@ -1,0 +1,112 @@
+// What shows only in a process of its own: start-up, threads, exit and the size of the heap.
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { test } from 'node:test';
+import { promisify } from 'node:util';
+import { modelPath, projectRoot } from '../support/fixtures.mjs';
+
+/** Runs `main(sigrun, workbenchPath)` in a new Node, which must exit by itself and warn of nothing. Gives its result. */
+async function inNewProcess(main, { before = '', flags = [] } = {}) {
+  const path = JSON.stringify(modelPath('workbench'));
+  const script = `${before}; console.log(JSON.stringify(await (${main})(await import('sigrun'), ${path})));`;
+  const args = [...flags, '--input-type=module', '-e', script];
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, args, { cwd: projectRoot, timeout: 120_000 });
+  assert.equal(stderr, '');
+  return JSON.parse(stdout);
+}
+
+/** Keeps the memory that the module gets as `globalThis.heap`. */
+const SPY_ON_HEAP = `WebAssembly.Memory = new Proxy(WebAssembly.Memory, {
+  construct: (Memory, args) => (globalThis.heap = new Memory(...args)) })`;
+
+test('importing has no side effects, and loading needs no eval', async () => {
+  const main = async ({ loadModel }, path) => {
+    const startedEarly = 'heap' in globalThis;
+    (await loadModel(path)).function('count').call(1);
+    return [startedEarly, Object.keys(globalThis).filter((name) => !globalThis.names.includes(name))];
+  };
+  const before = `${SPY_ON_HEAP}; globalThis.names = [...Object.keys(globalThis), 'names', 'heap']`;
+  assert.deepEqual(await inNewProcess(main, { before, flags: ['--disallow-code-generation-from-strings'] }), [
+    false,
+    [],
+  ]);
+});
+
+test('threads join a synchronous loop, change no bit, and do not keep Node alive', async () => {
+  const main = async ({ loadModel, Tensor }, path) => {
+    const matrix = Tensor.of(
+      Float32Array.from({ length: 300 * 300 }, (_, index) => Math.sin(index)),
+      [300, 300],
+    );
+    const alone = (await loadModel(path, { threads: 1 })).function('square').call(matrix).data;
+    const model = await loadModel(path, { threads: 3 });
+    let isSame = true;
+    for (const end = Date.now() + 1000; Date.now() < end;) {
+      isSame &&= model
+        .function('square')
+        .call(matrix)
+        .data.every((value, index) => value === alone[index]);
+    }
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    return [model.threads, isSame];
+  };
+  assert.deepEqual(await inNewProcess(main), [3, true]);
+});
+
+test("a model's worker keeps Node alive during a call, and only then", async () => {
+  const main = async ({ loadModel }, path) => {
+    const model = await loadModel(path, { worker: true, threads: 2 });
+    return [model.threads, String((await model.function('count').call(1000)).toArray())];
+  };
+  assert.deepEqual(await inNewProcess(main), [2, '1000']);
+});
+
+test('without shared memory, a model runs on one thread', async () => {
+  const main = async ({ loadModel }, path) => {
+    const model = await loadModel(path, { threads: 4 });
+    return [
+      model.threads,
+      model
+        .function('square')
+        .call([[3]])
+        .toArray(),
+    ];
+  };
+  const before = 'WebAssembly.Memory = class { constructor() { throw new RangeError("no room"); } }';
+  assert.deepEqual(await inNewProcess(main, { before }), [1, [[9]]]);
+});
+
+test('models that are never closed are freed', async () => {
+  const main = async ({ loadModel }, path) => {
+    for (let round = 0; round < 400; round++) {
+      (await loadModel(path, { threads: 1 })).function('square').call(Array(256).fill(Array(256).fill(0)));
+    }
+    return globalThis.heap.buffer.byteLength;
+  };
+  const bytes = await inNewProcess(main, { before: SPY_ON_HEAP });
+  assert.ok(bytes < 100e6, `the heap grew to ${bytes} bytes`);
+});
+
+test('a heap beyond 2 GB works', async () => {
+  const main = async ({ loadModel }, path) => {
+    const model = await loadModel(path, { threads: 2 });
+    const results = [
+      model.function('look_up').call(['two']),
+      model.function('echo_string').call(['ভা']),
+      model.function('square').call([[3]]),
+    ];
+    try {
+      model.function('pick').call({ values: [1], index: 1 });
+    } catch (error) {
+      return [globalThis.heap.buffer.byteLength > 2 ** 31, error.code, ...results.map(({ data }) => String(data))];
+    }
+  };
+  // Takes the first 2 GB, without touching them, so that every later pointer has its top bit set.
+  const before = `${SPY_ON_HEAP}; const { instantiate } = WebAssembly;
+    WebAssembly.instantiate = async (...args) => {
+      const instance = await instantiate(...args);
+      const __wasm_call_ctors = () => (instance.exports.__wasm_call_ctors(), instance.exports.malloc(2 ** 31));
+      return { exports: { ...instance.exports, __wasm_call_ctors } };
+    }`;
+  assert.deepEqual(await inNewProcess(main, { before }), [true, 'execution', '2', 'ভা', '9']);
+});
