@@ -65,6 +65,7 @@ class Pattern::Matcher {
     const Node& node = *value.node;
     if (value.index != 0 || node.inputs.size() != pattern.children_.size() || !isListed(node.op, pattern.names_))
       return false;
+    if (pattern.test_ != nullptr && !pattern.test_(node)) return false;
     nodes_.push_back(&node);
     if (!pattern.isShared_) exclusive_.push_back(value);
     const bool commutes = node.inputs.size() == 2 && isListed(node.op, "AddV2|Mul|Maximum|Minimum|SquaredDifference");
@@ -107,6 +108,11 @@ Pattern Pattern::as(Value& capture) && {
 
 Pattern Pattern::shared() && {
   isShared_ = true;
+  return std::move(*this);
+}
+
+Pattern Pattern::where(bool (*test)(const Node&)) && {
+  test_ = test;
   return std::move(*this);
 }
 

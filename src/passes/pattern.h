@@ -23,6 +23,8 @@ class Pattern {
   /// Allows other readers of the value. Without this, an inner node matches only if the pattern holds all its reads,
   /// so that fusing computes nothing twice.
   Pattern shared() &&;
+  /// For an op pattern: matches only a node that passes this test too.
+  Pattern where(bool (*test)(const Node&)) &&;
 
  private:
   enum class Kind { kAny, kConstant, kScalar, kOp, kEither };
@@ -41,6 +43,7 @@ class Pattern {
   float scalar_ = 0;
   std::vector<Pattern> children_;
   Value* capture_ = nullptr;
+  bool (*test_)(const Node&) = nullptr;
   bool isShared_ = false;
 };
 

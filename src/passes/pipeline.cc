@@ -30,6 +30,9 @@ void simplify(Graph& graph, ModelState& state) {
 void fuse(Graph& graph) {
   runEverywhere(graph, {
                            mergeDuplicates,
+                           recogniseNormalizations,
+                           recogniseActivations,
+                           fuseElementwise,
                        });
 }
 

@@ -24,7 +24,8 @@ class Rewriter {
   Value addConstant(ConstantPtr constant);
   Value addConstant(Tensor tensor);
 
-  /// Later nodes and the graph's results use `replacement` in place of this output of the node being visited.
+  /// Later nodes and the graph's results use `replacement` in place of this output, of the node being
+  /// visited or of an earlier one.
   void replace(Value output, Value replacement);
   /// Puts the nodes of `body` in the place of the one being visited. The rule is not offered them.
   void replaceWithBody(Graph body, const std::vector<Value>& arguments);

@@ -1,12 +1,27 @@
 // What the ops that work along an axis share.
 #pragma once
 
+#include <bitset>
+#include <vector>
+
 #include "core/error.h"
 #include "core/tensor.h"
 #include "graph/attributes.h"
 #include "kernels/reduction.h"
 
 namespace sigrun::ops {
+
+using Axes = std::bitset<limits::kRank>;
+
+inline Axes resolveAxes(const Shape& shape, const std::vector<int64_t>& listed) {
+  Axes axes;
+  for (const int64_t entry : listed) {
+    const int axis = shape.resolveAxis(entry);
+    require(!axes[axis], "axis ", axis, " is listed twice");
+    axes[axis] = true;
+  }
+  return axes;
+}
 
 /// The axes [begin, end) as one, between those before and those after. `shape` is not empty.
 inline kernels::AxisSplit splitAround(const Shape& shape, int begin, int end) {

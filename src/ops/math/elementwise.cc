@@ -130,7 +130,7 @@ Computation prepareElementwise(PrepareContext& op) {
 
 OpTable elementwiseOps() {
   static const auto kTable = [] {
-    std::vector<OpDefinition> table = {{FusedElementwise::kOp.data(), fusedElementwise}};
+    std::vector<OpDefinition> table = {{FusedElementwise::kOp, fusedElementwise}};
     const OpTable checked = checkedElementwiseOps();
     forEachElementwiseOp([&](const ElementwiseOp& op) {
       const auto isThis = [&](const OpDefinition& other) { return std::string_view(other.name) == op.name; };

@@ -11,7 +11,7 @@ namespace sigrun::ops {
 
 /// What a `_FusedElementwise` node computes. Values are numbered from its inputs on through the members' results.
 struct FusedElementwise : Object {
-  static constexpr std::string_view kOp = "_FusedElementwise";
+  static constexpr const char* kOp = "_FusedElementwise";
   static constexpr std::string_view kAttribute = "_members";
 
   struct Member {

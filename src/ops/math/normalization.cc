@@ -7,6 +7,8 @@
 #include "kernels/conversion.h"
 #include "kernels/parallel.h"
 #include "ops/evaluate.h"
+#include "ops/math/axes.h"
+#include "ops/math/layer_norm_attributes.h"
 #include "ops/math/tables.h"
 
 namespace sigrun::ops {
@@ -108,10 +110,66 @@ Computation sparseSoftmaxCrossEntropy(PrepareContext& op) {
   };
 }
 
+/// The elements in each group that `axes` span, if those are neighbours in memory; else 0.
+int64_t rowLengthOf(const Shape& shape, const std::vector<int64_t>& axes) {
+  const Axes isSpanned = resolveAxes(shape, axes);
+  int64_t length = 1;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (!isSpanned[axis] && length > 1 && shape[axis] > 1) return 0;
+    if (isSpanned[axis]) length *= shape[axis];
+  }
+  return length;
+}
+
+/// For the shapes that the kernel does not take.
+void layerNormBySteps(RunContext& op, const LayerNormAttributes& norm) {
+  const auto apply = [&](std::string_view name, std::vector<Tensor> inputs) {
+    return evaluate(name, std::move(inputs), Attributes().setFlag("keep_dims", true), op.state());
+  };
+  const Tensor axes = Tensor::vector(norm.axes);
+  Tensor x = op.input(0);
+  if (norm.isCentred) x = apply("Sub", {x, apply("Mean", {x, axes})});
+  const Tensor variance = apply("Mean", {apply("Square", {x}), axes});
+  const Tensor factor = apply("Rsqrt", {apply("AddV2", {variance, Tensor::scalar(norm.epsilon)})});
+  x = apply("Mul", {x, factor});
+  if (norm.hasScale) x = apply("Mul", {x, op.input(1)});
+  if (norm.hasOffset) x = apply("AddV2", {x, op.input(op.inputCount() - 1)});
+  copyElements(x, 0, op.output(0), 0, op.output(0).size());
+}
+
+Computation layerNorm(PrepareContext& op) {
+  const LayerNormAttributes norm(op.attrs());
+  requireValidModel(op.inputCount() == 1 + norm.hasScale + norm.hasOffset, "the node has a wrong number of inputs");
+  Shape shape = op.input(0).shape();
+  const int length = static_cast<int>(rowLengthOf(shape, norm.axes));
+  bool suitsKernel = length > 0;
+  for (int index = 0; index < op.inputCount(); ++index) {
+    const TensorType& input = op.input(index);
+    if (input.dtype() != kFloat) failUnsupportedType(input.dtype());
+    shape = broadcastShapes(shape, input.shape());
+    if (index > 0) suitsKernel &= input.size() == length && input.rank() > 0 && input.dim(-1) == length;
+  }
+  op.declareOutput(0, kFloat, shape);
+  if (!suitsKernel || shape.elementCount() != op.input(0).size()) {
+    return [=](RunContext& op) { layerNormBySteps(op, norm); };
+  }
+  return [=](RunContext& op) {
+    const kernels::LayerNorm parameters{norm.isCentred, norm.epsilon,
+                                        norm.hasScale ? op.input(1).data<float>() : nullptr,
+                                        norm.hasOffset ? op.input(op.inputCount() - 1).data<float>() : nullptr};
+    const float* input = op.input(0).data<float>();
+    float* output = op.output(0).mutableData<float>();
+    forEachRowRange(op.input(0).size(), length, kernels::kLayerNormCost, [&](int offset, int rows) {
+      kernels::layerNormRows(parameters, input + offset, output + offset, rows, length);
+    });
+  };
+}
+
 }  // namespace
 
 OpTable normalizationOps() {
   static constexpr OpDefinition kTable[] = {
+      {LayerNormAttributes::kOp, layerNorm},
       {"Softmax", softmax},
       {"LogSoftmax", softmax},
       {"SoftmaxCrossEntropyWithLogits", softmaxCrossEntropy},

@@ -2,7 +2,6 @@
 #include "kernels/reduction.h"
 
 #include <algorithm>
-#include <bitset>
 #include <cmath>
 #include <limits>
 
@@ -16,7 +15,6 @@ namespace {
 
 using enum DataType;
 using kernels::AxisSplit;
-using Axes = std::bitset<limits::kRank>;
 
 enum class Kind { kSum, kMean, kProduct, kMax, kMin, kAll, kAny, kEuclideanNorm, kL2Loss };
 
@@ -177,12 +175,7 @@ Computation prepareReduction(PrepareContext& op, Kind kind, Axes axes, bool keep
 }
 
 Computation reduceListedAxes(PrepareContext& op, Kind kind) {
-  Axes axes;
-  for (const int64_t listed : op.value(1).toIntegers()) {
-    const int axis = op.input(0).shape().resolveAxis(listed);
-    require(!axes[axis], "axis ", axis, " is listed twice");
-    axes[axis] = true;
-  }
+  const Axes axes = resolveAxes(op.input(0).shape(), op.value(1).toIntegers());
   return prepareReduction(op, kind, axes, op.attrs().flag("keep_dims"));
 }
 

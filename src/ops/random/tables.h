@@ -7,6 +7,8 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> randomTables() { return {}; }
+OpTable randomOps();
+
+inline std::vector<OpTable> randomTables() { return {randomOps()}; }
 
 }  // namespace sigrun::ops
