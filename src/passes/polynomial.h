@@ -21,7 +21,9 @@ struct Polynomial {
 
   /// Whether the coefficients are these, to five digits.
   bool is(const Coefficients& expected) const;
-  bool isLinear() const { return coefficients[1] != 0 && coefficients[2] == 0 && coefficients[3] == 0; }
+  bool isLinear() const {
+    return variable.node != nullptr && coefficients[1] != 0 && coefficients[2] == 0 && coefficients[3] == 0;
+  }
 };
 
 /// Whether they agree to five digits, as exporters' roundings of one number do.

@@ -96,8 +96,8 @@ Computation prepareMultinomial(PrepareContext& op, const Source& source) {
   if (!isFloating(logits.dtype())) failUnsupportedType(logits.dtype());
   if (!isInteger(dtype)) failUnsupportedType(dtype);
   op.declareOutput(0, dtype, shape);
-  const uint64_t reserved =
-      shape[0] * ((shape[1] + 3) / 4 * 4) * (logits.dtype() == kDouble ? 2 : 1) * kCountsPerSample;
+  // Each sample takes two words.
+  const uint64_t reserved = shape[0] * ((shape[1] + 3) / 4 * 4) * 2 * kCountsPerSample;
   return [=](RunContext& op) { fillMultinomial(source.open(op, 2, reserved), op.input(0), op.output(0)); };
 }
 
