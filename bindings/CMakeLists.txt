@@ -11,7 +11,7 @@ function(sigrun_add_module name set)
   target_link_libraries(${name} PRIVATE sigrun_bindings sigrun_engine sigrun_kernels_${set} embind)
   target_link_options(${name} PRIVATE ${ARGN}
     "$<IF:$<BOOL:${SIGRUN_QUICK_LINK}>,-O0;-g2;-sASSERTIONS=0,-O2>"
-    --no-entry -sMODULARIZE -sENVIRONMENT=web,worker -sWASM_BIGINT -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT
+    -Wno-version-check --no-entry -sMODULARIZE -sENVIRONMENT=web,worker -sWASM_BIGINT -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT
     -sEXPORTED_RUNTIME_METHODS=wasmMemory,stackSave,stackRestore
     -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
     # With the stack below the data, an overflow traps and damages nothing.

@@ -40,34 +40,39 @@ function sharedGlue(modules) {
 }
 
 /**
- * @param {string[]} modules
- * @returns {import('esbuild').Plugin} Resolves the imports of web/engine/glue.d.ts.
+ * Resolves the imports of web/engine/glue.d.ts. A script that is built with `isApart` loads the glue from its own file.
+ * @param {Record<string, string>} glue By import.
+ * @param {boolean} isApart
+ * @returns {import('esbuild').Plugin}
  */
-function gluePlugin(modules) {
-  /** @type {Record<string, string>} */
-  const glue = {
-    'glue:single': sharedGlue(modules.filter((name) => !name.endsWith('-threads'))),
-    'glue:threads': sharedGlue(modules.filter((name) => name.endsWith('-threads'))),
-  };
+function gluePlugin(glue, isApart) {
   return {
     name: 'glue',
     setup(builder) {
-      builder.onResolve({ filter: /^glue:/ }, ({ path }) => ({ path, namespace: 'emscripten' }));
+      builder.onResolve({ filter: /^glue:/ }, ({ path }) =>
+        isApart ? { path: `./${path.replace(':', '-')}.js`, external: true } : { path, namespace: 'emscripten' },
+      );
       builder.onLoad({ filter: /./, namespace: 'emscripten' }, ({ path }) => ({ contents: glue[path] }));
     },
   };
 }
 
 /**
- * Each output stands alone, so that a page needs no second round of requests and a bundler can copy the workers' scripts.
+ * No output has a static import, so a page needs no second round of requests before it can start the downloads. The
+ * workers' scripts have no import at all, so users' bundlers can simply copy them.
  * @param {string[]} modules The linked modules to take.
  */
 export async function bundle(modules) {
-  const plugins = [gluePlugin(modules)];
+  const glue = {
+    'glue:single': sharedGlue(modules.filter((name) => !name.endsWith('-threads'))),
+    'glue:threads': sharedGlue(modules.filter((name) => name.endsWith('-threads'))),
+  };
+  const [whole, entry] = [false, true].map((isApart) => ({ plugins: [gluePlugin(glue, isApart)] }));
+  const [worker, thread] = ['web/worker/worker.ts', 'web/worker/thread.ts'];
   /**
    * @param {'browser' | 'node'} platform
    * @param {Record<string, string>} entryPoints
-   * @param {import('esbuild').BuildOptions} [options]
+   * @param {import('esbuild').BuildOptions} options
    */
   const buildFor = (platform, entryPoints, options) =>
     build({
@@ -80,26 +85,22 @@ export async function bundle(modules) {
       target: 'es2022',
       alias: { '#platform': `./web/platform/${platform}.ts` },
       external: ['./unpack.js'],
-      plugins,
-      minifyWhitespace: platform === 'browser',
-      minifySyntax: true,
       write: false,
       ...options,
     });
 
   const results = await Promise.all([
-    buildFor('browser', {
-      browser: 'web/index.ts',
-      worker: 'web/worker/worker.ts',
-      thread: 'web/worker/thread.ts',
-    }),
+    // Users see the names of this one's classes and functions.
+    buildFor('browser', { browser: 'web/index.ts' }, { ...entry, minifyWhitespace: true, minifySyntax: true }),
+    buildFor(
+      'browser',
+      { worker, thread, 'glue-single': 'glue:single', 'glue-threads': 'glue:threads' },
+      { ...whole, minify: true },
+    ),
     // With its comments, which tell users' bundlers to ignore an import() of zip.js.
-    buildFor('browser', { unpack: 'web/files/unpack.ts' }, { minifyWhitespace: false, minifyIdentifiers: true }),
-    buildFor('node', {
-      node: 'web/index.ts',
-      'node-worker': 'web/worker/worker.ts',
-      'node-thread': 'web/worker/thread.ts',
-    }),
+    buildFor('browser', { unpack: 'web/files/unpack.ts' }, { minifyIdentifiers: true, minifySyntax: true }),
+    buildFor('node', { node: 'web/index.ts' }, entry),
+    buildFor('node', { 'node-worker': worker, 'node-thread': thread }, { ...whole, minify: true }),
   ]);
   mkdirSync(distFolder, { recursive: true });
   for (const { path, contents } of results.flatMap(({ outputFiles }) => outputFiles ?? [])) update(path, contents);

@@ -61,11 +61,14 @@ async function awaitThread(page) {
   });
 }
 
-test('a SavedModel folder loads over HTTP, with one script and one module', async (context) => {
+test('a SavedModel folder loads over HTTP, and only one module with it', async (context) => {
   const { page, log, faults } = await openPage(context);
   assert.equal(await runMlp(page, { threads: 4 }), 1);
   const library = log.map(({ url }) => url).filter((url) => url.startsWith('/dist/'));
-  assert.deepEqual([library, faults], [['/dist/browser.js', '/dist/sigrun-relaxed.wasm'], []]);
+  assert.deepEqual(
+    [library.sort(), faults],
+    [['/dist/browser.js', '/dist/glue-single.js', '/dist/sigrun-relaxed.wasm'], []],
+  );
 });
 
 test('a cross-origin isolated page has threads, which change no bit', async (context) => {
@@ -118,8 +121,8 @@ test('wasmUrl moves the files, and a wrong one is explained', async (context) =>
   Object.assign(files, distFiles('moved'));
   await runMlp(page, { wasmUrl: 'moved', worker: true });
   assert.deepEqual(
-    log.filter(({ url }) => url.startsWith('/dist/')).map(({ url }) => url),
-    ['/dist/browser.js'],
+    log.filter(({ url }) => /^\/dist\/(worker|sigrun)/.test(url)),
+    [],
   );
 });
 

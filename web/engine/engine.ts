@@ -1,16 +1,23 @@
 import { platform } from '#platform';
-import createSingleThreaded from 'glue:single';
-import createThreaded from 'glue:threads';
 import { SigrunError, toSigrunError, type ErrorCode } from '../errors.js';
-import type { Bindings, ModuleSettings, ThreadWorker } from './bindings.js';
+import type { Bindings, ModuleFactory, ModuleSettings, ThreadWorker } from './bindings.js';
 import { Exchange } from './exchange.js';
-import { createSharedMemory, hasThreads, type Variant } from './variant.js';
+import { takeSharedMemory, hasThreads, type Variant } from './variant.js';
 
 /** All that it takes to start an engine. It can be posted to a worker. */
 export interface EngineCode {
   readonly variant: Variant;
   readonly module: WebAssembly.Module;
   readonly threadScript: string | undefined;
+}
+
+/** Emscripten's JavaScript for a module. */
+export async function loadGlue(variant: Variant): Promise<ModuleFactory> {
+  try {
+    return (await (hasThreads(variant) ? import('glue:threads') : import('glue:single'))).default;
+  } catch (error) {
+    throw toSigrunError(error, 'network', "could not load one of sigrun's scripts");
+  }
 }
 
 /** Nothing waits for a thread, so one that fails to start only leaves the work to the calling thread. */
@@ -46,6 +53,7 @@ export class Engine {
   static async start({ variant, module, threadScript }: EngineCode, isCancelled?: () => boolean): Promise<Engine> {
     let engine: Engine;
     try {
+      const createModule = await loadGlue(variant);
       const bindings = await new Promise<Bindings>((resolve, reject) => {
         const settings: ModuleSettings = {
           instantiateWasm(imports, receive) {
@@ -53,12 +61,12 @@ export class Engine {
               .then((instance) => receive(instance, module))
               .catch(reject);
           },
-          wasmMemory: hasThreads(variant) ? createSharedMemory() : undefined,
+          wasmMemory: hasThreads(variant) ? takeSharedMemory() : undefined,
           onError: (...report) => void (engine.#reported = report),
           isCancelled,
           startThread: () => (threadScript ? startThread(threadScript) : undefined),
         };
-        (hasThreads(variant) ? createThreaded : createSingleThreaded)(settings).then(resolve, reject);
+        createModule(settings).then(resolve, reject);
       });
       if (isCancelled) bindings.enableCancellation();
       return (engine = new Engine(bindings));

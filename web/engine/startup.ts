@@ -1,6 +1,6 @@
 // Compiles and starts the WebAssembly module on first use.
 import { platform } from '#platform';
-import { Engine, type EngineCode } from './engine.js';
+import { Engine, loadGlue, type EngineCode } from './engine.js';
 import { chooseVariant, hasThreads } from './variant.js';
 
 type WasmUrl = string | URL | undefined;
@@ -30,7 +30,10 @@ export function engineCode(wasmUrl: WasmUrl): Promise<EngineCode> {
 
 /** The engine that the models of this thread share. */
 export async function sharedEngine(wasmUrl: WasmUrl): Promise<Engine> {
-  const engine = await once(engines, wasmUrl, async () => Engine.start(await engineCode(wasmUrl)));
+  const engine = await once(engines, wasmUrl, async () => {
+    const [code] = await Promise.all([engineCode(wasmUrl), loadGlue(chooseVariant())]);
+    return Engine.start(code);
+  });
   if (!engine.hasTrapped) return engine;
   engines.delete(String(wasmUrl));
   return sharedEngine(wasmUrl);

@@ -14,19 +14,38 @@ const RELAXED_SIMD_PROBE = [
   0x0a, 0x09, 0x01, 0x07, 0x00, 0x20, 0x00, 0xfd, 0x81, 0x02, 0x0b, // code
 ];
 
-/** The memory of a module with threads. Pages that are not cross-origin isolated, and some phones, have none. */
-export function createSharedMemory(): WebAssembly.Memory | undefined {
-  if (typeof SharedArrayBuffer === 'undefined') return undefined;
+function createSharedMemory(): WebAssembly.Memory {
+  return new WebAssembly.Memory({ initial: PAGES_IN_16_MB, maximum: PAGES_IN_4_GB, shared: true });
+}
+
+let chosen: Variant | undefined;
+/** The memory that showed that threads are possible. A phone may have addresses for only one. */
+let spareMemory: WebAssembly.Memory | undefined;
+
+/** Pages that are not cross-origin isolated have no shared memory, and some phones have too little. */
+function canShareMemory(): boolean {
+  if (typeof SharedArrayBuffer === 'undefined') return false;
   try {
-    return new WebAssembly.Memory({ initial: PAGES_IN_16_MB, maximum: PAGES_IN_4_GB, shared: true });
+    spareMemory = createSharedMemory();
+    return true;
   } catch {
-    return undefined;
+    return false;
   }
 }
 
 export function chooseVariant(): Variant {
-  const instructions = WebAssembly.validate(new Uint8Array(RELAXED_SIMD_PROBE)) ? 'relaxed' : 'simd';
-  return createSharedMemory() ? `${instructions}-threads` : instructions;
+  if (!chosen) {
+    const instructions = WebAssembly.validate(new Uint8Array(RELAXED_SIMD_PROBE)) ? 'relaxed' : 'simd';
+    chosen = canShareMemory() ? `${instructions}-threads` : instructions;
+  }
+  return chosen;
+}
+
+/** A new memory for a module with threads. */
+export function takeSharedMemory(): WebAssembly.Memory {
+  const memory = spareMemory ?? createSharedMemory();
+  spareMemory = undefined;
+  return memory;
 }
 
 export function hasThreads(variant: Variant): boolean {
