@@ -109,8 +109,8 @@ def language_detector(folder: Path) -> None:
     path = folder / FILES["tfjs"]
     package = PACKAGES / "@vscode/vscode-languagedetection"
     shutil.copytree(package / "model", path.parent, dirs_exist_ok=True)
-    # Prose mixed with code, so that no one score drowns the others.
-    inputs = {"inputs": np.array([(package / "README.md").read_bytes()], dtype=object)}
+    # 3.5 KB of comments: the model is unsure of their language, so that no one score drowns the others.
+    inputs = {"inputs": np.array([(package / "dist/lib/979.js.LICENSE.txt").read_bytes()], dtype=object)}
     absent = {"missing": "the model is published for TF.js only"}
     formats = {"tflite": absent, "onnx": absent, "tfjs": {"file": FILES["tfjs"]}}
     record(folder, [inputs], tfjs_runner(path), source=FILES["tfjs"], formats=formats, tolerance=1e-4)

@@ -16,7 +16,7 @@ function pinnedPython() {
 
   console.error(`Installing TensorFlow into ${prefix}. Set SIGRUN_PYTHON to use a Python that has it.`);
   run('python3', ['-m', 'venv', '--clear', prefix]);
-  run(python, ['-m', 'pip', 'install', '--quiet', '--no-deps', '--requirement', requirements]);
+  run(python, ['-m', 'pip', 'install', '--quiet', '--no-deps', '--no-compile', '--requirement', requirements]);
   writeFileSync(stamp, '');
   return python;
 }
