@@ -6,6 +6,8 @@
 #include "core/error.h"
 #include "import/files.h"
 #include "import/tensorflow/frozen_graph.h"
+#include "import/tensorflow/saved_model.h"
+#include "import/tfjs/tfjs_model.h"
 
 namespace sigrun {
 namespace {
@@ -16,6 +18,14 @@ bool isText(std::string_view head) {
 
 /// ONNX starts with its IR version, of 3 or more, in the field where a SavedModel has its schema version, 1.
 bool isOnnx(std::string_view head) { return head.size() > 2 && head[0] == '\x08' && head[1] >= 3; }
+
+bool isJson(std::string_view head) {
+  const size_t start = head.find_first_not_of("\xEF\xBB\xBF \t\r\n");
+  return isText(head) && start != std::string_view::npos && head[start] == '{';
+}
+
+/// It starts with its schema version or a MetaGraph, where a GraphDef starts with a node.
+bool isSavedModel(std::string_view head) { return head[0] == '\x08' || head[0] == '\x12'; }
 
 void rejectOtherFormats(const std::string& entry, std::string_view head) {
   const auto reject = [&](const char* what, const char* advice) {
@@ -42,12 +52,14 @@ void rejectOtherFormats(const std::string& entry, std::string_view head) {
 
 }  // namespace
 
-std::unique_ptr<Importer> openModel(const FileSet& files, const std::string& entry, const ImportOptions& /*options*/) {
+std::unique_ptr<Importer> openModel(const FileSet& files, const std::string& entry, const ImportOptions& options) {
   const FileBytes headBytes = readHead(files, entry);
   const std::string_view head = headBytes.view();
   requireValidModel(!head.empty(), entry, " is empty");
   rejectStandIn(files, entry);
+  if (isJson(head)) return tfjs::openGraphModel(files, entry);
   rejectOtherFormats(entry, head);
+  if (isSavedModel(head)) return tensorflow::openSavedModel(files, entry, options);
   return tensorflow::openFrozenGraph(files, entry);
 }
 

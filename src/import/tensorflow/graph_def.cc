@@ -53,7 +53,7 @@ void addListAttribute(NodeAttributes& attributes, std::string_view name, std::st
   if (functions.empty()) {
     addAttribute(attributes, name, std::move(list));
   } else {
-    attributes.functions.setTexts(name, std::move(functions));
+    addFunctionAttribute(attributes, name, std::move(functions));
   }
 }
 
@@ -70,7 +70,7 @@ void addEncodedAttribute(NodeAttributes& attributes, std::string_view name, std:
       case varintField(kType): return addAttribute(attributes, name, proto::parseDataType(field.integer));
       case bytesField(kShape): return addAttribute(attributes, name, proto::parseShape(field.bytes));
       case bytesField(kTensor): return addAttribute(attributes, name, makeConstant(proto::parseTensor(field.bytes)));
-      case bytesField(kFunction): attributes.functions.setTexts(name, {std::string(nameIn(field.bytes))}); return;
+      case bytesField(kFunction): return addFunctionAttribute(attributes, name, {std::string(nameIn(field.bytes))});
       default: break;
     }
   }
@@ -113,6 +113,12 @@ void addGraphFields(SourceGraph& graph, std::string_view message) {
       graph.deferFunction(nameIn(proto::findField(function.bytes, kFunctionSignature).bytes), function.bytes);
     }
   }
+}
+
+/// Attributes are searched one by one, and no op has a tenth of this many.
+void requireRoom(const Attributes& attrs) {
+  constexpr size_t kMostAttributes = 256;
+  requireValidModel(attrs.entries().size() < kMostAttributes, "it has more than ", kMostAttributes, " attributes");
 }
 
 /// How many bytes the field that `bytes` start with takes, label and length included.
@@ -196,15 +202,17 @@ NodeAttributes parseNodeAttributes(std::string_view nodeDef) {
 }
 
 void addAttribute(NodeAttributes& attributes, std::string_view name, Attributes::Value value) {
-  // Attributes are searched one by one, and no op has a tenth of this.
-  constexpr size_t kMostAttributes = 256;
-  requireValidModel(attributes.values.entries().size() + attributes.functions.entries().size() < kMostAttributes,
-                    "it has more than ", kMostAttributes, " attributes");
+  requireRoom(attributes.values);
   if (!name.starts_with('_')) {
     attributes.values.set(name, std::move(value));
   } else if (auto* shapes = std::get_if<std::vector<PartialShape>>(&value); shapes && name == "_output_shapes") {
     attributes.outputShapes = std::move(*shapes);
   }
+}
+
+void addFunctionAttribute(NodeAttributes& attributes, std::string_view name, std::vector<std::string> functions) {
+  requireRoom(attributes.functions);
+  attributes.functions.setTexts(name, std::move(functions));
 }
 
 }  // namespace sigrun::tensorflow

@@ -18,5 +18,6 @@ NodeAttributes parseNodeAttributes(std::string_view nodeDef);
 
 /// Stores an attribute, unless it is one of the hints that TensorFlow starts with an underscore.
 void addAttribute(NodeAttributes& attributes, std::string_view name, Attributes::Value value);
+void addFunctionAttribute(NodeAttributes& attributes, std::string_view name, std::vector<std::string> functions);
 
 }  // namespace sigrun::tensorflow

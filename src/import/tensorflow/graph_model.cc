@@ -1,6 +1,5 @@
 #include "import/tensorflow/graph_model.h"
 
-#include <algorithm>
 #include <unordered_set>
 
 #include "core/error.h"
@@ -13,30 +12,12 @@ namespace {
 bool isPlaceholder(const SourceNode& node) { return node.op == "Placeholder" || node.op == "PlaceholderV2"; }
 
 bool canBeOutput(const SourceNode& node) {
-  // Freezing and pruning leave unused constants behind, and training leaves updates and summaries.
+  // Freezing leaves unused constants behind, training leaves updates and summaries, and control flow its own parts.
   const bool isLeftover = node.op == structural::kConstant || node.op.starts_with("Placeholder") ||
                           node.op.starts_with("Variable") || node.op.starts_with("Assign") ||
-                          node.op.ends_with("Summary");
+                          node.op.ends_with("Summary") || isOpOrRefOp(node.op, "Switch") ||
+                          isOpOrRefOp(node.op, "Exit");
   return !isLeftover && outputCount(node) != 0 && !isHandle(outputType(node, 0));
-}
-
-TensorInfo describeNode(const SourceGraph& graph, const SourceNode& node) {
-  TensorInfo info = {.key = node.name, .name = node.name + ":0"};
-  completeTensorInfo(graph, info);
-  return info;
-}
-
-}  // namespace
-
-Signature GraphModel::describe(Signature signature) const {
-  for (TensorInfo& info : signature.inputs) completeTensorInfo(parts_.graph, info);
-  for (TensorInfo& info : signature.outputs) completeTensorInfo(parts_.graph, info);
-  return signature;
-}
-
-Graph GraphModel::extract(const Signature& signature) const {
-  const SourceGraph& graph = parts_.graph;
-  return extractGraph(graph, findTensors(graph, signature.inputs), findTensors(graph, signature.outputs));
 }
 
 std::vector<Endpoint> findTensors(const SourceGraph& graph, const std::vector<TensorInfo>& infos) {
@@ -59,31 +40,74 @@ PartialShape declaredShape(const SourceGraph& graph, Endpoint tensor) {
   return tensor.index < attributes.outputShapes.size() ? attributes.outputShapes[tensor.index] : PartialShape();
 }
 
-void completeTensorInfo(const SourceGraph& graph, TensorInfo& info) {
-  const Endpoint tensor = graph.findTensor(info.name);
-  const std::optional<int64_t> count = outputCount(*tensor.node);
-  if (count && tensor.index >= *count) {
-    fail(ErrorCode::kNotFound, "the graph has no tensor \"", info.name, "\": its node has ", *count, " outputs");
-  }
+void completeTensorInfo(const SourceGraph& graph, Endpoint tensor, TensorInfo& info) {
   if (info.dtype == DataType::kInvalid) info.dtype = outputType(*tensor.node, tensor.index);
   if (!info.shape.dims) info.shape = declaredShape(graph, tensor);
 }
 
-Signature defaultSignature(const SourceGraph& graph, const std::vector<const SourceNode*>& ignored) {
-  std::unordered_set<const SourceNode*> consumed(ignored.begin(), ignored.end());
-  for (const SourceNode& node : graph.top.nodes()) {
-    for (std::string_view input : node.inputs) {
-      if (input.starts_with('^')) input.remove_prefix(1);
-      consumed.insert(graph.top.find(input.substr(0, input.find(':'))));
+TensorInfo describeNode(const SourceGraph& graph, const SourceNode& node) {
+  TensorInfo info = {.key = node.name, .name = node.name + ":0"};
+  completeTensorInfo(graph, {&node}, info);
+  return info;
+}
+
+}  // namespace
+
+Signature GraphModel::describe(Signature signature) const {
+  for (auto* infos : {&signature.inputs, &signature.outputs}) {
+    for (TensorInfo& info : *infos) {
+      const Endpoint tensor = parts_.graph.findTensor(info.name);
+      const std::optional<int64_t> count = outputCount(*tensor.node);
+      if (count && tensor.index >= *count) {
+        fail(ErrorCode::kNotFound, "the graph has no tensor \"", info.name, "\": its node has ", *count, " outputs");
+      }
+      completeTensorInfo(parts_.graph, tensor, info);
     }
   }
+  return signature;
+}
+
+Graph GraphModel::extract(const Signature& signature) const {
+  const SourceGraph& graph = parts_.graph;
+  return extractGraph(graph, findTensors(graph, signature.inputs), findTensors(graph, signature.outputs));
+}
+
+void completeSavedSignature(const SourceGraph& graph, Signature& signature) {
+  for (auto* infos : {&signature.inputs, &signature.outputs}) {
+    for (TensorInfo& info : *infos) {
+      const std::optional<Endpoint> tensor = graph.tryResolve(graph.top, info.name);
+      if (!tensor || tensor->isControl()) continue;
+      // Old exporters write a scalar's shape where they know none, so only the graph is trusted on that.
+      if (info.shape.dims && info.shape.dims->empty()) info.shape = {};
+      completeTensorInfo(graph, *tensor, info);
+    }
+  }
+}
+
+std::vector<const SourceNode*> unconsumedNodes(const SourceGraph& graph) {
+  const std::vector<SourceNode>& nodes = graph.top.nodes();
+  std::vector<bool> isConsumed(nodes.size());
+  for (const SourceNode& node : nodes) {
+    for (const std::string& input : node.inputs) {
+      if (const std::optional<Endpoint> source = graph.tryResolve(graph.top, input))
+        isConsumed[source->node - nodes.data()] = true;
+    }
+  }
+  std::vector<const SourceNode*> unconsumed;
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    if (!isConsumed[index]) unconsumed.push_back(&nodes[index]);
+  }
+  return unconsumed;
+}
+
+Signature defaultSignature(const SourceGraph& graph, const std::vector<const SourceNode*>& ignored) {
+  const std::unordered_set<const SourceNode*> isIgnored(ignored.begin(), ignored.end());
   Signature signature;
   for (const SourceNode& node : graph.top.nodes()) {
-    if (isPlaceholder(node) && std::ranges::find(ignored, &node) == ignored.end()) {
-      signature.inputs.push_back(describeNode(graph, node));
-    } else if (!consumed.contains(&node) && canBeOutput(node)) {
-      signature.outputs.push_back(describeNode(graph, node));
-    }
+    if (isPlaceholder(node) && !isIgnored.contains(&node)) signature.inputs.push_back(describeNode(graph, node));
+  }
+  for (const SourceNode* node : unconsumedNodes(graph)) {
+    if (canBeOutput(*node) && !isIgnored.contains(node)) signature.outputs.push_back(describeNode(graph, *node));
   }
   return signature;
 }

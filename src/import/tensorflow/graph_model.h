@@ -35,14 +35,12 @@ class GraphModel : public ModelSource {
   Parts parts_;
 };
 
-/// The tensors that a signature's inputs or outputs name. Fails with `not-found`.
-std::vector<Endpoint> findTensors(const SourceGraph& graph, const std::vector<TensorInfo>& infos);
+/// Fills in the dtypes and shapes that a file's own signature leaves out. A tensor that the graph lacks is passed over,
+/// so that it fails that signature alone.
+void completeSavedSignature(const SourceGraph& graph, Signature& signature);
 
-/// The shape that the graph declares for a tensor, as far as it does.
-PartialShape declaredShape(const SourceGraph& graph, Endpoint tensor);
-
-/// Fills in the dtype and the shape of a tensor where `info` has none and the graph tells them.
-void completeTensorInfo(const SourceGraph& graph, TensorInfo& info);
+/// The nodes of the top level that are no node's input.
+std::vector<const SourceNode*> unconsumedNodes(const SourceGraph& graph);
 
 /// For a file without signatures: from the placeholders to the nodes that nothing consumes, `ignored` aside.
 Signature defaultSignature(const SourceGraph& graph, const std::vector<const SourceNode*>& ignored = {});

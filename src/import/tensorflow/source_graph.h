@@ -98,7 +98,9 @@ class SourceGraph {
   /// nullptr if there is none.
   const SourceFunction* findFunction(const std::string& name) const;
 
-  /// What an input of a node in `scope` refers to. Fails with `invalid-model` if nothing.
+  /// What an input of a node in `scope` refers to.
+  std::optional<Endpoint> tryResolve(const NodeSet& scope, std::string_view input) const;
+  /// Fails with `invalid-model` if that is nothing.
   Endpoint resolve(const NodeSet& scope, std::string_view input) const;
   /// A tensor of the top level, "node" or "node:1". Fails with `not-found`.
   Endpoint findTensor(std::string_view name) const;
@@ -108,8 +110,6 @@ class SourceGraph {
     std::string encoded;
     std::unique_ptr<SourceFunction> decoded;
   };
-
-  std::optional<Endpoint> tryResolve(const NodeSet& scope, std::string_view input) const;
 
   mutable std::unordered_map<std::string, LibraryEntry> library_;
 };
