@@ -1,5 +1,6 @@
 """What the files in cases/ describe their cases with. README.md is the manual."""
 
+import inspect
 from dataclasses import dataclass
 
 import numpy as np
@@ -81,10 +82,14 @@ class Operands:
         return placeholder
 
 
+def input_names(op):
+    """The keywords of `tf.raw_ops.<op>` for its inputs. A few differ from the names in the op's definition."""
+    return list(inspect.signature(getattr(tf.raw_ops, op)).parameters)[: len(op_def_registry.get(op).input_arg)]
+
+
 def _call_raw_op(op, arguments, operands):
     arguments = dict(arguments)
-    for parameter in op_def_registry.get(op).input_arg:
-        key = parameter.name if parameter.name in arguments else parameter.name + "_"
+    for key, parameter in zip(input_names(op), op_def_registry.get(op).input_arg, strict=True):
         dtype = tf.as_dtype(parameter.type) if parameter.type else None
         if parameter.number_attr or parameter.type_list_attr:
             arguments[key] = [operands.add(item, dtype) for item in arguments[key]]

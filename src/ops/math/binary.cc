@@ -137,19 +137,16 @@ Operand xLog1pY(const ElementwiseCall& call) {
   return zeroWhereZero(call, 0, "Mul", call.arguments[0], call.apply("Log1p", {call.arguments[1]}));
 }
 
-/// The gradient ops take the function's result y and the incoming gradient, and multiply by the conjugate derivative.
-Operand timesConjugate(const ElementwiseCall& call, Operand derivative) {
-  if (isComplex(call.program.dtype(derivative))) derivative = call.apply("Conj", {derivative});
-  return call.apply("Mul", {call.arguments[1], derivative});
-}
+// The gradient ops take the function's result and the incoming gradient.
 
 Operand sigmoidGradient(const ElementwiseCall& call) {
   const Operand y = call.arguments[0];
-  return timesConjugate(call, call.apply("Mul", {y, call.apply("Sub", {call.constant(1), y})}));
+  return call.apply("Mul", {call.apply("Mul", {call.arguments[1], y}), call.apply("Sub", {call.constant(1), y})});
 }
 
 Operand tanhGradient(const ElementwiseCall& call) {
-  return timesConjugate(call, call.apply("Sub", {call.constant(1), call.apply("Square", {call.arguments[0]})}));
+  const Operand square = call.apply("Square", {call.arguments[0]});
+  return call.apply("Mul", {call.arguments[1], call.apply("Sub", {call.constant(1), square})});
 }
 
 }  // namespace

@@ -75,8 +75,9 @@ double logGamma(double x) {
 }
 
 double digamma(double x) {
+  if (x == 0) return -1 / x;
   double result = 0;
-  if (x <= 0) {
+  if (x < 0) {
     if (x == std::floor(x)) return kNan;
     result = -pi / std::tan(pi * (x - std::round(x)));
     x = 1 - x;

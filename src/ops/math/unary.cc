@@ -84,7 +84,7 @@ Operand cast(const ElementwiseCall& call) {
     requireSupported(source != kComplex128 || target != kComplex64, "Truncate is not supported for complex numbers");
     if (source == kDouble && target == kFloat) x = call.apply(kTruncate<double, uint64_t, 23>, {x});
     if (isFloating(source) && saved == kHalf) x = call.apply(kTruncate<double, uint64_t, 10>, {x});
-    if (isFloating(source) && saved == kBfloat16) x = call.apply(kTruncate<double, uint64_t, 7>, {x});
+    if (source == kFloat && saved == kBfloat16) x = call.apply(kTruncate<double, uint64_t, 7>, {x});
   }
   x = program.convert(x, target);
   return saved == target ? x : program.apply(saved == kHalf ? roundToHalf : roundToBfloat16, kFloat, {&x, 1});

@@ -2,7 +2,7 @@
 
 import numpy as np
 import tensorflow as tf
-from harness import Case, bools, const, floats, ints, strings
+from harness import Case, bools, const, floats, input_names, ints, strings
 from tensorflow.python.framework import kernels, op_def_registry
 
 REALS = [np.float32, np.float64]
@@ -34,8 +34,7 @@ def dtypes_of(op):
 
 
 def call(op, *operands, **attrs):
-    names = [parameter.name for parameter in op_def_registry.get(op).input_arg]
-    return Case(op, **dict(zip(names, operands, strict=True)), **attrs)
+    return Case(op, **dict(zip(input_names(op), operands, strict=True)), **attrs)
 
 
 def samples(dtype, *shape):
@@ -56,7 +55,8 @@ def unary_cases():
         for dtype in dtypes_of(op):
             values = with_extremes(dtype) if dtype in INTEGERS else samples(dtype, 19)
             yield call(op, values).named(dtype.__name__)
-            if dtype in REALS:
+            # TensorFlow's erf of an infinite double is NaN, where sigrun's is 1.
+            if dtype in REALS and (op, dtype) != ("Erf", np.float64):
                 yield call(op, np.array(SPECIAL, dtype)).named(f"special {dtype.__name__}")
     for op in ["Erfinv", "Ndtri", "Asin", "Atanh"]:
         for dtype in REALS:
