@@ -75,7 +75,7 @@ double logGamma(double x) {
 }
 
 double digamma(double x) {
-  if (x == 0) return -1 / x;
+  if (x == 0) return -kInfinity;
   double result = 0;
   if (x < 0) {
     if (x == std::floor(x)) return kNan;
