@@ -7,6 +7,16 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> arrayTables() { return {}; }
+OpTable fillOps();
+OpTable gatherScatterOps();
+OpTable joinOps();
+OpTable rearrangeOps();
+OpTable shapeOps();
+OpTable sliceOps();
+OpTable spatialOps();
+
+inline std::vector<OpTable> arrayTables() {
+  return {fillOps(), gatherScatterOps(), joinOps(), rearrangeOps(), shapeOps(), sliceOps(), spatialOps()};
+}
 
 }  // namespace sigrun::ops
