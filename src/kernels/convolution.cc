@@ -37,6 +37,7 @@ int outputReading(const WindowAxis& axis, int position, int tap) {
 }  // namespace
 
 void convolve(const Convolution& convolution, const float* input, const float* residual, float* output) {
+  if (convolution.isDepthwise()) return convolveBlock({.depthwise = &convolution}, input, nullptr, output);
   if (isWinogradFaster(convolution) && convolveByWinograd(convolution, input, residual, output)) return;
   convolveDirectly(convolution, input, residual, output);
 }

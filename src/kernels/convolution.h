@@ -23,6 +23,7 @@ struct Convolution {
   std::shared_ptr<const PackedMatrices> weights;
   Epilogue epilogue;
 
+  bool isDepthwise() const { return groups > 1 && groups == inputChannels; }
   int taps() const { return y.kernel * x.kernel; }
   int inputPixels() const { return y.input * x.input; }
   int outputPixels() const { return y.output * x.output; }
@@ -31,9 +32,9 @@ struct Convolution {
   }
 };
 
-// In each of these `residual` has the shape of the output, or is nullptr.
+// In each of these `residual` has the shape of the output, or is nullptr. A depthwise convolution takes none.
 
-/// Chooses the faster of the next two.
+/// Chooses the fastest kernel for the convolution.
 void convolve(const Convolution& convolution, const float* input, const float* residual, float* output);
 void convolveDirectly(const Convolution& convolution, const float* input, const float* residual, float* output);
 /// For 3x3 filters with stride 1. Returns false, with the output unfinished, if it meets an infinity or a NaN, which
@@ -47,14 +48,15 @@ void convolveTransposed(const Convolution& convolution, const float* input, cons
 
 /// A depthwise convolution, in which `groups` is `inputChannels`, with the convolutions around it.
 struct DepthwiseBlock {
-  /// Optional. It has one group.
+  /// Optional.
   const Convolution* expansion = nullptr;
   const Convolution* depthwise = nullptr;
-  /// Optional. It is 1x1, with stride 1, no padding and one group. Only with it can there be a residual.
+  /// Optional. Only with it can there be a residual.
   const Convolution* projection = nullptr;
 };
 
-/// Runs the block a few rows at a time, so that its wide inner images never leave the cache.
+/// Runs the block a few rows at a time, so that its wide inner images never leave the cache. An expansion or a
+/// projection that has groups, or a projection that is not pointwise, runs on its own.
 void convolveBlock(const DepthwiseBlock& block, const float* input, const float* residual, float* output);
 
 }  // namespace sigrun::kernels

@@ -20,6 +20,22 @@ constexpr int kBandPixels = 72;
 constexpr int kLargestWholeInput = 1024;
 constexpr int kLargestWholeOutput = 256;
 
+bool isOneBand(const Convolution& depthwise) {
+  return depthwise.inputPixels() <= kLargestWholeInput && depthwise.outputPixels() <= kLargestWholeOutput;
+}
+
+bool isPointwise(const Convolution& convolution) {
+  const auto keepsPixels = [](const WindowAxis& axis) {
+    return axis.kernel == 1 && axis.stride == 1 && axis.output == axis.input;
+  };
+  return keepsPixels(convolution.y) && keepsPixels(convolution.x) && convolution.groups == 1;
+}
+
+Buffer allocateOutput(const Convolution& convolution) {
+  return {DataType::kFloat, int64_t{convolution.batch} * convolution.outputPixels() * convolution.outputChannels};
+}
+
+/// An image that is one band has no projection here.
 class BlockRun {
  public:
   BlockRun(const DepthwiseBlock& block, const float* input)
@@ -29,8 +45,7 @@ class BlockRun {
         input_(input),
         channels_(block.depthwise->outputChannels),
         planes_(panelCount(channels_)),
-        isWhole_(block.depthwise->inputPixels() <= kLargestWholeInput &&
-                 block.depthwise->outputPixels() <= kLargestWholeOutput),
+        isWhole_(isOneBand(*block.depthwise)),
         bandRows_(isWhole_ ? y_.output : std::min(y_.output, (kBandPixels + x_.output - 1) / x_.output)),
         ringRows_(std::min(y_.input, (bandRows_ - 1) * y_.stride + y_.extent())) {
     const int64_t rowSize = int64_t{x_.padBefore + x_.input + x_.padAfter} * kPanelWidth;
@@ -44,7 +59,7 @@ class BlockRun {
       patches_.emplace(*block.expansion, ringRows_ * x_.input, scratch_);
       ringPixels_ = scratch_.reserve<float*>(ringRows_ * x_.input);
     }
-    if (block.projection != nullptr && !isWhole_) {
+    if (block.projection != nullptr) {
       band_ = scratch_.reserve<float>(int64_t{bandRows_} * x_.output * planes_ * kPanelWidth);
       bandPixels_ = scratch_.reserve<const float*>(bandRows_ * x_.output);
       outputPixels_ = scratch_.reserve<float*>(bandRows_ * x_.output);
@@ -54,15 +69,10 @@ class BlockRun {
   void run(const float* residual, float* output) {
     int64_t cost = 4 * block_.depthwise->multiplyAdds();
     if (block_.expansion != nullptr) cost += block_.expansion->multiplyAdds();
-    if (block_.projection != nullptr && !isWhole_) cost += block_.projection->multiplyAdds();
+    if (block_.projection != nullptr) cost += block_.projection->multiplyAdds();
     scratch_.allocate(laneCount(cost));
-    if (!isWhole_) return runInBands(cost, residual, output);
-    if (block_.projection == nullptr) return runWhole(cost, output);
-
-    const Buffer inner(DataType::kFloat,
-                       int64_t{block_.depthwise->batch} * block_.depthwise->outputPixels() * channels_);
-    runWhole(cost, inner.data<float>());
-    convolveDirectly(*block_.projection, inner.data<float>(), residual, output);
+    if (isWhole_) return runWhole(cost, output);
+    runInBands(cost, residual, output);
   }
 
  private:
@@ -266,6 +276,17 @@ class BlockRun {
 }  // namespace
 
 void convolveBlock(const DepthwiseBlock& block, const float* input, const float* residual, float* output) {
+  const auto [expansion, depthwise, projection] = block;
+  if (expansion != nullptr && expansion->groups != 1) {
+    const Buffer expanded = allocateOutput(*expansion);
+    convolve(*expansion, input, nullptr, expanded.data<float>());
+    return convolveBlock({nullptr, depthwise, projection}, expanded.data<float>(), residual, output);
+  }
+  if (projection != nullptr && (isOneBand(*depthwise) || !isPointwise(*projection))) {
+    const Buffer inner = allocateOutput(*depthwise);
+    convolveBlock({expansion, depthwise, nullptr}, input, nullptr, inner.data<float>());
+    return convolve(*projection, inner.data<float>(), residual, output);
+  }
   BlockRun(block, input).run(residual, output);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/complex.h"
+#include "core/dispatch.h"
 #include "kernels/gemm.h"
 #include "kernels/parallel.h"
 #include "kernels/scratch.h"
@@ -64,6 +66,16 @@ void multiplyBlock(const MatrixProduct& product, const GemmBlock& block, const f
   }
 }
 
+template <typename T>
+void multiplyRow(const MatrixLayout& layout, const T* left, const T* right, T* __restrict output) {
+  std::fill_n(output, layout.columns, T());
+  for (int k = 0; k < layout.rows(); ++k, right += layout.rowStride) {
+    const T factor = left[k];
+    for (int column = 0; column < layout.columns; ++column)
+      output[column] += factor * right[column * layout.columnStride];
+  }
+}
+
 }  // namespace
 
 int MatrixProduct::batches() const { return countOf(batchAxes); }
@@ -100,6 +112,22 @@ void multiplyMatrices(const MatrixProduct& product, const float* left, const flo
                     residualDistance(output, residual));
     }
   });
+}
+
+void multiplyMatricesPlainly(const MatrixProduct& product, const Tensor& left, const Tensor& right, Tensor& output) {
+  for (int batch = 0; batch < product.batches(); ++batch) {
+    const Offsets matrix = offsetsAt(product.batchAxes, batch);
+    for (int row = 0; row < product.rows(); ++row) {
+      const Offsets within = offsetsAt(product.rowAxes, row);
+      dispatch(Types<double, int64_t, Complex64, Complex128>(), output.dtype(), [&]<typename T>() {
+        // Unsigned integers wrap around without undefined behaviour.
+        using Number = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+        multiplyRow(product.right, reinterpret_cast<const Number*>(left.data<T>()) + matrix.left + within.left,
+                    reinterpret_cast<const Number*>(right.data<T>()) + matrix.right,
+                    reinterpret_cast<Number*>(output.mutableData<T>()) + matrix.output + within.output);
+      });
+    }
+  }
 }
 
 void multiplyMatrices(int rows, int depth, int columns, const float* left, const float* right, float* output) {

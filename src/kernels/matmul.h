@@ -39,6 +39,9 @@ struct MatrixProduct {
 void multiplyMatrices(const MatrixProduct& product, const float* left, const float* right, const float* residual,
                       float* output);
 
+/// For float64, int64, complex64 and complex128, without packing or an epilogue.
+void multiplyMatricesPlainly(const MatrixProduct& product, const Tensor& left, const Tensor& right, Tensor& output);
+
 /// output[rows, columns] = left[rows, depth] * right[depth, columns], all dense and row-major.
 void multiplyMatrices(int rows, int depth, int columns, const float* left, const float* right, float* output);
 

@@ -37,5 +37,13 @@ void recogniseNormalizations(Graph& graph);
 void recogniseActivations(Graph& graph);
 /// Makes one node of each connected group of float element-wise ops. It hides them from other passes, so it runs last.
 void fuseElementwise(Graph& graph);
+/// Turns inference batch normalisation with constant statistics into a Mul and an AddV2.
+void expandBatchNorms(Graph& graph);
+/// Turns a Pad before a convolution into the convolution's own padding.
+void fusePadding(Graph& graph);
+/// Moves scales, biases, residuals and activations into the convolution or matrix product before them.
+void fuseTails(Graph& graph);
+/// Joins each depthwise convolution with the convolutions around it.
+void fuseDepthwiseBlocks(Graph& graph);
 
 }  // namespace sigrun::passes

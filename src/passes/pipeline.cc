@@ -32,6 +32,10 @@ void fuse(Graph& graph) {
                            mergeDuplicates,
                            recogniseNormalizations,
                            recogniseActivations,
+                           expandBatchNorms,
+                           fusePadding,
+                           fuseTails,
+                           fuseDepthwiseBlocks,
                            fuseElementwise,
                        });
 }

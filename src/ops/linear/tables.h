@@ -7,6 +7,10 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> linearTables() { return {}; }
+OpTable convolutionOps();
+OpTable depthwiseBlockOps();
+OpTable matrixProductOps();
+
+inline std::vector<OpTable> linearTables() { return {convolutionOps(), depthwiseBlockOps(), matrixProductOps()}; }
 
 }  // namespace sigrun::ops
