@@ -17,8 +17,8 @@ inline uintptr_t residualDistance(const float* output, const float* residual) {
 }
 
 inline const float* residualOf(const float* output, uintptr_t distance) {
-  return reinterpret_cast<const float*>(reinterpret_cast<uintptr_t>(output) +
-                                        distance);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<const float*>(reinterpret_cast<uintptr_t>(output) + distance);
 }
 
 /// The part that a kernel does in registers, from one channel on.
