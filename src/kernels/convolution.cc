@@ -17,7 +17,7 @@ void multiplyBlock(Gemm gemm, const Convolution& convolution, const GemmBlock& b
   for (int row = 0; row < block.rows; ++row) outputs[row] = firstPixel + row * pixelStride;
   const int firstChannel = group * (convolution.outputChannels / convolution.groups) + block.firstColumn;
   gemm.inputOffset = group * (convolution.inputChannels / convolution.groups);
-  gemm.weights = convolution.weights->panel(block.firstColumn / kPanelWidth, group);
+  gemm.weights = convolution.weights->panel(block.firstPanel(), group);
   gemm.panelSize = convolution.weights->panelSize();
   gemm.columns = block.columns;
   gemm.outputs = outputs;
@@ -59,6 +59,7 @@ void convolveDirectly(const Convolution& convolution, const float* input, const 
       Gemm gemm = patches.gather(input, block.firstRow, block.rows, lane);
       gemm.residualDistance = residualDistance(output, residual);
       for (int group = 0; group < convolution.groups; ++group) {
+        if (block.wantsPrefetch()) convolution.weights->prefetch(block.firstPanel(), panelCount(block.columns), group);
         multiplyBlock(gemm, convolution, block, group, output + block.firstRow * channels, channels);
       }
     }

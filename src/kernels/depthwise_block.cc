@@ -19,6 +19,7 @@ constexpr int kBandPixels = 72;
 /// A smaller image is one band. Its weights outweigh its pixels, so threads share the planes instead of the rows.
 constexpr int kLargestWholeInput = 1024;
 constexpr int kLargestWholeOutput = 256;
+constexpr int kPrefetchedPlanes = 32;
 
 bool isOneBand(const Convolution& depthwise) {
   return depthwise.inputPixels() <= kLargestWholeInput && depthwise.outputPixels() <= kLargestWholeOutput;
@@ -166,6 +167,9 @@ class BlockRun {
       const int channels = std::min(kPanelWidth, channels_ - firstChannel);
       float* ring = rings + (isWhole_ ? 0 : plane * planeSize_);
       if (patches_) {
+        if (isWhole_ && (plane - firstPlane) % kPrefetchedPlanes == 0) {
+          block_.expansion->weights->prefetch(plane, std::min(kPrefetchedPlanes, endPlane - plane));
+        }
         expansion.outputOffset = ring - rings;
         expand(expansion, band, plane, ring);
       } else {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kernels/epilogue.h"
+#include "kernels/packed_matrices.h"
 
 namespace sigrun::kernels {
 
@@ -43,6 +44,10 @@ struct GemmBlock {
   int rows;
   int firstColumn;
   int columns;
+
+  int firstPanel() const { return firstColumn / kPanelWidth; }
+  /// Whether it is the first to use its weights, and uses them often enough for a prefetch to pay.
+  bool wantsPrefetch() const { return firstRow == 0 && rows > 2; }
 };
 
 constexpr int kMostBlockRows = 96;

@@ -100,8 +100,10 @@ void multiplyMatrices(const MatrixProduct& product, const float* left, const flo
       const int batch = batches == 1 ? 0 : index / blocks.count();
       const GemmBlock block = blocks[index - batch * blocks.count()];
       const Offsets offsets = offsetsAt(product.batchAxes, batch);
-      const float* weights = product.packedRight ? product.packedRight->panel(block.firstColumn / kPanelWidth, batch)
-                                                 : scratch.at(panels, lane);
+      const float* weights =
+          product.packedRight ? product.packedRight->panel(block.firstPanel(), batch) : scratch.at(panels, lane);
+      if (product.packedRight && block.wantsPrefetch())
+        product.packedRight->prefetch(block.firstPanel(), panelCount(block.columns), batch);
       if (!product.packedRight && (index == begin || block.firstRow == 0)) {
         MatrixLayout part = product.right;
         part.columns = block.columns;

@@ -76,6 +76,20 @@ PackedMatrices::PackedMatrices(const MatrixLayout& layout, const float* plain)
   }
 }
 
+void PackedMatrices::prefetch(int firstPanel, int panels, int matrix) const {
+  constexpr int kFloatsPerLine = 16;
+  constexpr int kFewestFloats = 4096;
+  constexpr int kStreams = 4;
+  const int floats = panels * panelSize();
+  if (floats < kFewestFloats) return;
+  // WebAssembly has no prefetch instruction, but a load that nothing waits for is nearly one.
+  const volatile float* first = panel(firstPanel, matrix);
+  const int part = floats / kStreams;
+  for (int i = 0; i < part; i += kFloatsPerLine) {
+    SIGRUN_UNROLL for (int stream = 0; stream < kStreams; ++stream) first[stream * part + i];
+  }
+}
+
 void PackedMatrices::unpackInto(Tensor& plain) const {
   float* elements = plain.mutableData<float>();
   for (int matrix = 0; matrix < layout_.matrices; ++matrix) {

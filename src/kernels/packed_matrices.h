@@ -45,6 +45,10 @@ class PackedMatrices final : public PackedTensor {
   }
   int panelSize() const { return layout_.panelSize(); }
 
+  /// Brings panels into the cache, unless they are so few that they likely are. A tile that meets them in main memory
+  /// has only a few lines under way at a time, and gets a quarter of the bandwidth that this does.
+  void prefetch(int firstPanel, int panels, int matrix = 0) const;
+
   void unpackInto(Tensor& plain) const override;
 
  private:

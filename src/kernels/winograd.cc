@@ -295,6 +295,7 @@ class WinogradConvolution {
     for (int panel = firstPanel; panel < endPanel; ++panel) {
       const int firstChannel = panel * kPanelWidth;
       const int channels = std::min(kPanelWidth, convolution_.outputChannels - firstChannel);
+      if (block.firstTile == 0) convolution_.weights->prefetch(panel, 1);
       gemm.columns = channels > 4 ? kPanelWidth : 4;
       for (int position = 0; position < kPositions; ++position) {
         if (position % kPoints == 0)
