@@ -16,17 +16,6 @@ constexpr int kGroupElements = 4096;
 
 int groupRowsFor(int length) { return std::clamp(kGroupElements / length, 1, kGroupRows); }
 
-template <typename ValueAt>
-SIGRUN_INLINE void writeRow(float* output, int length, ValueAt valueAt) {
-  int offset = 0;
-#pragma clang loop unroll(disable)
-  for (; offset <= length - 16; offset += 16) {
-    for (int i = 0; i < 16; i += 4) store4(output + offset + i, valueAt(offset + i));
-  }
-#pragma clang loop unroll(disable)
-  for (; offset < length; offset += 4) storeFirst(output + offset, valueAt(offset), length - offset);
-}
-
 /// It may miss a NaN, which then shows in the sum of the exponentials.
 void findLargest(const float* input, float* largest, int rows, int length) {
   for (int row = 0; row < rows; ++row, input += length) {
@@ -65,6 +54,36 @@ void exponentiate(const float* input, const float* largest, float* output, float
   }
 }
 
+/// Rows this short would leave most lanes idle, so each lane takes a row of its own.
+constexpr int kShortRow = 8;
+
+void softmaxOfShortRows(const float* input, float* output, int rows, int length) {
+  for (int first = 0; first < rows; first += 4) {
+    // The lanes past the end repeat the last row.
+    int starts[4];
+    for (int lane = 0; lane < 4; ++lane) starts[lane] = std::min(first + lane, rows - 1) * length;
+    Float4 columns[kShortRow];
+    Float4 largest = hoisted(-kInfinity);
+#pragma clang loop unroll(disable)
+    for (int i = 0; i < length; ++i) {
+      columns[i] = Float4{input[starts[0] + i], input[starts[1] + i], input[starts[2] + i], input[starts[3] + i]};
+      largest = atLeast(largest, columns[i]);
+    }
+    Float4 sum = hoisted(0);
+#pragma clang loop unroll(disable)
+    for (int i = 0; i < length; ++i) {
+      columns[i] = boundedExp(columns[i] - largest);
+      sum += columns[i];
+    }
+    const Float4 factor = hoisted(1) / sum;
+#pragma clang loop unroll(disable)
+    for (int i = 0; i < length; ++i) {
+      const Float4 shares = columns[i] * factor;
+      for (int lane = 0; lane < 4; ++lane) output[starts[lane] + i] = shares[lane];
+    }
+  }
+}
+
 template <bool kHasScale, bool kHasOffset>
 void writeNormalized(const LayerNorm& norm, const float* input, float* output, int length, float mean, float factor) {
   const float* scale = norm.scale;
@@ -81,6 +100,7 @@ void writeNormalized(const LayerNorm& norm, const float* input, float* output, i
 }  // namespace
 
 void softmaxRows(const float* input, float* output, int rows, int length) {
+  if (length <= kShortRow) return softmaxOfShortRows(input, output, rows, length);
   const int groupRows = groupRowsFor(length);
   for (int first = 0; first < rows; first += groupRows) {
     const int count = std::min(groupRows, rows - first);

@@ -15,7 +15,7 @@ struct Row {
   /// A kernel may read 16 bytes past the end of each. None overlaps the output.
   const void* inputs[kMaxInputs] = {};
   void* output = nullptr;
-  /// For activateRow().
+  /// For the kernels that apply one.
   const Activation* activation = nullptr;
   /// Kernels run on threads that cannot throw, so one that meets an invalid element says why here.
   const char* fault = nullptr;

@@ -34,18 +34,8 @@ template <typename Vector, typename Function>
 SIGRUN_INLINE void mapBinary(Row& row, Function function) {
   const float* a = row.input<float>(0);
   const float* b = row.input<float>(1);
-  float* output = row.outputAs<float>();
-  const auto resultAt = [&](int offset) {
-    return Float4(function(Vector(load4(a + offset)), Vector(load4(b + offset))));
-  };
-  int left = static_cast<int>(row.count);
-#pragma clang loop unroll(disable)
-  for (; left >= 8; left -= 8, a += 8, b += 8, output += 8) {
-    store4(output, resultAt(0));
-    store4(output + 4, resultAt(4));
-  }
-#pragma clang loop unroll(disable)
-  for (; left > 0; left -= 4, a += 4, b += 4, output += 4) storeFirst(output, resultAt(0), left);
+  writeRow(row.outputAs<float>(), static_cast<int>(row.count),
+           [&](int i) { return Float4(function(Vector(load4(a + i)), Vector(load4(b + i)))); });
 }
 
 /// Writes `count` bytes, given the 16 that start at each offset. `bytesAt` is also told how many of them are needed.
@@ -136,13 +126,11 @@ void selectElements(Row& row) {
 
 void selectLanes(Row& row) {
   const Row in = row;
-  const int count = static_cast<int>(in.count);
-  for (int i = 0; i < count; i += 4) {
+  writeRow(in.outputAs<float>(), static_cast<int>(in.count), [&](int i) {
     const v128_t flags = wasm_u16x8_extend_low_u8x16(wasm_v128_load32_zero(in.input<bool>(0) + i));
     const Int4 mask = wasm_i32x4_neg(wasm_u32x4_extend_low_u16x8(flags));
-    storeFirst(in.outputAs<float>() + i, select(mask, load4(in.input<float>(1) + i), load4(in.input<float>(2) + i)),
-               count - i);
-  }
+    return select(mask, load4(in.input<float>(1) + i), load4(in.input<float>(2) + i));
+  });
 }
 
 template <size_t kSize>
@@ -234,6 +222,16 @@ void powFloats(Row& row) {
     }
   }
   for (size_t i = 0; i < row.count; ++i) row.outputAs<float>()[i] = std::pow(row.input<float>(0)[i], exponents[i]);
+}
+
+void multiplyAddClampFloats(Row& row) {
+  const Row in = row;
+  const Float4 min = splat(in.activation->min);
+  const Float4 max = splat(in.activation->max);
+  writeRow(in.outputAs<float>(), static_cast<int>(in.count), [&](int i) {
+    const Float4 product = load4(in.input<float>(0) + i) * load4(in.input<float>(1) + i);
+    return atMost(atLeast(product + load4(in.input<float>(2) + i), min), max);
+  });
 }
 
 void addInts(Row& row) { mapBinary<Int4>(row, wasm_i32x4_add); }

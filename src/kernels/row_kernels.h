@@ -45,6 +45,9 @@ void minimumFloats(Row& row);
 void preluFloats(Row& row);
 void powFloats(Row& row);
 
+/// a * b + c, rounded twice, and held to the min and max of the row's activation.
+void multiplyAddClampFloats(Row& row);
+
 // Of two int32s. They wrap around.
 void addInts(Row& row);
 void subtractInts(Row& row);

@@ -64,6 +64,18 @@ SIGRUN_INLINE void mapFloats(const float* input, float* output, size_t count, Fu
   for (; left > 0; left -= 4, input += 4, output += 4) storeFirst(output, function(loadFirst(input, left)), left);
 }
 
+/// Writes `valueAt(offset)` for each multiple of 4 below `length`, and nothing past the row's end.
+template <typename ValueAt>
+SIGRUN_INLINE void writeRow(float* output, int length, ValueAt valueAt) {
+  int offset = 0;
+#pragma clang loop unroll(disable)
+  for (; offset <= length - 16; offset += 16) {
+    for (int i = 0; i < 16; i += 4) store4(output + offset + i, valueAt(offset + i));
+  }
+#pragma clang loop unroll(disable)
+  for (; offset < length; offset += 4) storeFirst(output + offset, valueAt(offset), length - offset);
+}
+
 /// The coefficients run from the highest power down.
 template <typename... Floats>
 SIGRUN_INLINE Float4 polynomial(Float4 x, float leading, Floats... others) {

@@ -13,10 +13,6 @@ namespace {
 
 using enum DataType;
 
-Operand applyOp(ProgramBuilder& program, std::string_view op, std::initializer_list<Operand> operands) {
-  return ElementwiseCall{program, Attributes(), {}}.apply(op, operands);
-}
-
 /// `vector` with its one axis followed by `trailing` axes of size 1.
 Shape withTrailingOnes(Shape vector, int trailing) {
   while (trailing-- > 0) vector.append(1);
@@ -93,7 +89,7 @@ Computation selectWith(PrepareContext& op, const Shape& conditionShape) {
   if (isPlainData(ifTrue.dtype())) {
     ProgramBuilder program(op);
     const Operand result =
-        applyOp(program, "SelectV2", {program.input(0, conditionShape), program.input(1), program.input(2)});
+        applyElementwise(program, "SelectV2", {program.input(0, conditionShape), program.input(1), program.input(2)});
     return program.finish({&result, 1});
   }
   const Shape shape = broadcastShapes(conditionShape, broadcastShapes(ifTrue.shape(), ifFalse.shape()));
@@ -128,7 +124,7 @@ Computation biasAdd(PrepareContext& op) {
   const int channelAxis = channelAxisOf(op.attrs(), value);
   require(bias == Shape{value.dim(channelAxis)}, "a bias of shape ", bias, " does not fit the channels of ", value);
   ProgramBuilder program(op);
-  const Operand sum = applyOp(
+  const Operand sum = applyElementwise(
       program, "AddV2", {program.input(0), program.input(1, withTrailingOnes(bias, value.rank() - 1 - channelAxis))});
   return program.finish({&sum, 1});
 }
@@ -143,7 +139,8 @@ Computation addN(PrepareContext& op) {
   if (op.inputCount() <= kInputsInOneProgram) {
     ProgramBuilder program(op);
     Operand sum = program.input(0);
-    for (int index = 1; index < op.inputCount(); ++index) sum = applyOp(program, "AddV2", {sum, program.input(index)});
+    for (int index = 1; index < op.inputCount(); ++index)
+      sum = applyElementwise(program, "AddV2", {sum, program.input(index)});
     return program.finish({&sum, 1});
   }
   if (!isPlainData(type.dtype())) failUnsupportedType(type.dtype());

@@ -88,8 +88,12 @@ void forEachElementwiseOp(FunctionRef<void(const ElementwiseOp&)> visit) {
 
 }  // namespace
 
-Operand ElementwiseCall::apply(std::string_view op, std::initializer_list<Operand> operands) const {
+Operand applyElementwise(ProgramBuilder& program, std::string_view op, std::initializer_list<Operand> operands) {
   return findElementwiseOp(op)->addTo({program, Attributes(), operands});
+}
+
+Operand ElementwiseCall::apply(std::string_view op, std::initializer_list<Operand> operands) const {
+  return applyElementwise(program, op, operands);
 }
 
 Operand ElementwiseCall::apply(const Overloads& overloads, std::initializer_list<Operand> operands) const {

@@ -102,7 +102,6 @@ struct ElementwiseCall {
   const Attributes& attrs;
   std::span<const Operand> arguments;
 
-  /// Another element-wise op, with its default attributes.
   Operand apply(std::string_view op, std::initializer_list<Operand> operands) const;
   Operand apply(const Overloads& overloads, std::initializer_list<Operand> operands) const;
   /// A scalar with the dtype of the first argument.
@@ -133,6 +132,9 @@ ElementwiseTable logicFunctions();
 
 /// nullptr if the op is not in those tables.
 const ElementwiseOp* findElementwiseOp(std::string_view name);
+
+/// Adds an op of those tables to a program, with its default attributes.
+Operand applyElementwise(ProgramBuilder& program, std::string_view op, std::initializer_list<Operand> operands);
 
 /// Prepares a node whose op is in those tables.
 Computation prepareElementwise(PrepareContext& op);

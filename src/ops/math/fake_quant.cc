@@ -1,62 +1,52 @@
 // Rounding floats to the values that a quantised tensor could hold.
-#include <algorithm>
-#include <cmath>
-
+#include "ops/math/elementwise.h"
 #include "ops/math/tables.h"
 
 namespace sigrun::ops {
 namespace {
 
-/// The integers that values are mapped to.
-struct Levels {
-  explicit Levels(const Attributes& attrs) {
-    const int64_t bits = attrs.integer("num_bits", 8);
-    require(bits >= 2 && bits <= 16, "num_bits must be from 2 to 16, not ", bits);
-    lowest = attrs.flag("narrow_range") ? 1 : 0;
-    highest = static_cast<float>((1 << bits) - 1);
-  }
+/// Rounds input 0 to levels between `min` and `max`, which are first moved a little, so that 0 falls on a level.
+Computation quantize(PrepareContext& op, ProgramBuilder& program, Operand min, Operand max) {
+  const int64_t bits = op.attrs().integer("num_bits", 8);
+  require(bits >= 2 && bits <= 16, "num_bits must be from 2 to 16, not ", bits);
+  const auto apply = [&](std::string_view name, std::initializer_list<Operand> operands) {
+    return applyElementwise(program, name, operands);
+  };
+  const Operand half = program.constant(DataType::kFloat, 0.5);
+  const auto round = [&](Operand x) { return apply("Floor", {apply("AddV2", {x, half})}); };
 
-  float lowest;
-  float highest;
-};
+  const Operand lowestLevel = program.constant(DataType::kFloat, op.attrs().flag("narrow_range") ? 1 : 0);
+  const Operand highestLevel = program.constant(DataType::kFloat, (1 << bits) - 1);
+  const Operand steps = apply("Sub", {highestLevel, lowestLevel});
+  const Operand width = apply("Sub", {max, min});
+  const Operand scale = apply("RealDiv", {width, steps});
+  // A range that was never set, from 0 to 0, gives zeros.
+  const Operand inverseScale = apply("DivNoNan", {steps, width});
+  const Operand exactZeroLevel = apply("Sub", {lowestLevel, apply("DivNoNan", {min, scale})});
+  const Operand zeroLevel = apply("ClipByValue", {round(exactZeroLevel), lowestLevel, highestLevel});
+  const Operand stepsBelowZero = apply("Sub", {zeroLevel, lowestLevel});
+  const Operand low = apply("Mul", {apply("Neg", {stepsBelowZero}), scale});
+  const Operand high = apply("Mul", {apply("Sub", {highestLevel, zeroLevel}), scale});
 
-/// Rounds every `stride`th value. The range is first moved a little, so that 0 falls on a level.
-void quantize(std::span<const float> input, float* output, size_t stride, float min, float max, const Levels& levels) {
-  const bool isUnset = min == 0 && max == 0;
-  const float scale = (max - min) / (levels.highest - levels.lowest);
-  const float inverseScale = (levels.highest - levels.lowest) / (max - min);
-  const float zeroLevel = std::clamp(std::round(levels.lowest - min / scale), levels.lowest, levels.highest);
-  const float low = (levels.lowest - zeroLevel) * scale;
-  const float high = (levels.highest - zeroLevel) * scale;
-  const float stepsToZero = std::floor(-low * inverseScale + 0.5F);
-  for (size_t i = 0; i < input.size(); i += stride) {
-    const float aboveLow = std::max(std::min(input[i], high), low) - low;
-    output[i] = isUnset ? 0 : std::floor(aboveLow * inverseScale - stepsToZero + 0.5F) * scale;
-  }
+  const Operand aboveLow = apply("Sub", {apply("ClipByValue", {program.input(0), low, high}), low});
+  const Operand level = round(apply("Sub", {apply("Mul", {aboveLow, inverseScale}), stepsBelowZero}));
+  const Operand result = apply("Mul", {level, scale});
+  return program.finish({&result, 1});
 }
 
 Computation withArguments(PrepareContext& op) {
   const float min = op.attrs().number("min", -6);
   const float max = op.attrs().number("max", 6);
   require(min < max, "min must be less than max, but they are ", min, " and ", max);
-  op.declareOutput(0, DataType::kFloat, op.input(0).shape());
-  return [=, levels = Levels(op.attrs())](RunContext& op) {
-    quantize(op.input(0).values<float>(), op.output(0).mutableData<float>(), 1, min, max, levels);
-  };
+  ProgramBuilder program(op);
+  return quantize(op, program, program.constant(DataType::kFloat, min), program.constant(DataType::kFloat, max));
 }
 
 Computation withRanges(PrepareContext& op, const Shape& rangeShape) {
   require(op.input(1).shape() == rangeShape && op.input(2).shape() == rangeShape, "min and max must have shape ",
           rangeShape, ", but have ", op.input(1).shape(), " and ", op.input(2).shape());
-  op.declareOutput(0, DataType::kFloat, op.input(0).shape());
-  return [levels = Levels(op.attrs())](RunContext& op) {
-    const std::span<const float> mins = op.input(1).values<float>();
-    const float* maxes = op.input(2).data<float>();
-    for (size_t channel = 0; channel < mins.size(); ++channel) {
-      quantize(op.input(0).values<float>().subspan(channel), op.output(0).mutableData<float>() + channel, mins.size(),
-               mins[channel], maxes[channel], levels);
-    }
-  };
+  ProgramBuilder program(op);
+  return quantize(op, program, program.input(1), program.input(2));
 }
 
 Computation withVariables(PrepareContext& op) { return withRanges(op, {}); }

@@ -88,7 +88,7 @@ Operand ProgramBuilder::apply(kernels::RowKernel kernel, DataType result, std::s
   for (const Operand argument : arguments) {
     if (shape != type(argument).shape()) shape = broadcastShapes(shape, type(argument).shape());
     definition.arguments[definition.argumentCount++] = argument.index;
-    values_[argument.index].lastReader = static_cast<int>(values_.size());
+    ++values_[argument.index].reads;
   }
   definition.type = TensorType(result, shape);
   return addValue(definition);
@@ -115,6 +115,34 @@ void ProgramBuilder::declareOutputs(std::span<const Operand> outputs) {
       output = apply(kernels::copyKernel(elementSize(declared.dtype())), declared.dtype(), {&output, 1});
     values_[output.index].array = addArray(Array::Kind::kOutput, index);
     op_.declareOutput(index, declared.dtype(), declared.shape());
+  }
+}
+
+/// Makes one step of a product, a sum and a clamp, such as a batch normalisation and the Relu after it.
+void ProgramBuilder::mergeMultiplyAdds() {
+  using Kind = kernels::Activation::Kind;
+  for (Definition& value : values_) {
+    const auto isAbsorbable = [&](const Definition& source, kernels::RowKernel kernel) {
+      return source.kernel == kernel && source.reads == 1 && source.array == kNone &&
+             isSameLayout(source.type, value.type);
+    };
+    const auto absorb = [&](Definition& source, int addend) {
+      value.kernel = kernels::multiplyAddClampFloats;
+      value.argumentCount = 3;
+      value.arguments = {source.arguments[0], source.arguments[1], addend};
+      source.kernel = nullptr;
+    };
+    for (const int side : {0, 1}) {
+      Definition& product = values_[value.arguments[side]];
+      if (value.kernel == kernels::addFloats && isAbsorbable(product, kernels::multiplyFloats)) {
+        absorb(product, value.arguments[1 - side]);
+      }
+    }
+    Definition& sum = values_[value.arguments[0]];
+    if (value.activation.kind == Kind::kClamp && sum.activation.kind == Kind::kNone &&
+        isAbsorbable(sum, kernels::multiplyAddClampFloats)) {
+      absorb(sum, sum.arguments[2]);
+    }
   }
 }
 
@@ -157,6 +185,7 @@ void ProgramBuilder::addLoop(Program& program, int loop) const {
   slots.reserve(values_.size());
   std::vector<BlockLoop::Step> steps;
   std::vector<int> slotOf(values_.size(), kNone);
+  std::vector<int> readsSoFar(values_.size());
   std::vector<int> freeScratch;
   const auto slotFor = [&](int index) {
     if (slotOf[index] != kNone) return slotOf[index];
@@ -180,10 +209,9 @@ void ProgramBuilder::addLoop(Program& program, int loop) const {
     for (int i = 0; i < value.argumentCount; ++i) step.inputs[i] = slotFor(value.arguments[i]);
     step.output = slotFor(index);
     step.activation = value.activation;
-    for (const int argument : std::span(value.arguments, value.argumentCount)) {
-      if (values_[argument].array != kNone || values_[argument].lastReader != index || slotOf[argument] == kNone)
-        continue;
-      freeScratch.push_back(std::exchange(slotOf[argument], kNone));
+    for (const int argument : std::span(value.arguments).first(value.argumentCount)) {
+      const Definition& read = values_[argument];
+      if (++readsSoFar[argument] == read.reads && read.array == kNone) freeScratch.push_back(slotOf[argument]);
     }
   }
   program.loops.emplace_back(values_[loop].type.shape(), slots, std::move(steps));
@@ -191,6 +219,7 @@ void ProgramBuilder::addLoop(Program& program, int loop) const {
 
 Computation ProgramBuilder::finish(std::span<const Operand> outputs) {
   declareOutputs(outputs);
+  mergeMultiplyAdds();
   const std::vector<int> loops = assignLoops();
   if (loops.empty()) return {};
   const auto program = std::make_shared<Program>();

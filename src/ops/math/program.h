@@ -1,6 +1,7 @@
 // Element-wise work on operands that broadcast. One op and a fused group of them both become such a program.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -46,11 +47,11 @@ class ProgramBuilder {
     /// The others are for a computed value.
     kernels::RowKernel kernel = nullptr;
     int argumentCount = 0;
-    int arguments[kernels::Row::kMaxInputs] = {};
+    std::array<int, kernels::Row::kMaxInputs> arguments{};
     kernels::Activation activation;
     int loop = kNone;
-    /// The last value that is computed from it.
-    int lastReader = kNone;
+    /// How often other values have it as an argument.
+    int reads = 0;
   };
 
   /// Where an array is during a run.
@@ -66,6 +67,7 @@ class ProgramBuilder {
   Operand addValue(const Definition& definition);
   int addArray(Array::Kind kind, int index);
   void declareOutputs(std::span<const Operand> outputs);
+  void mergeMultiplyAdds();
   std::vector<int> assignLoops();
   int64_t placeIntermediates();
   void addLoop(Program& program, int loop) const;

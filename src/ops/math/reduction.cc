@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "core/complex.h"
 #include "kernels/conversion.h"
@@ -39,6 +40,11 @@ template <typename T, typename Combine>
 void reduceWith(const T* input, T* output, const AxisSplit& split, Combine combine) {
   const auto [outer, length, inner] = split;
   for (int slice = 0; slice < outer; ++slice, output += inner) {
+    if (inner == 1) {
+      *output = std::accumulate(input + 1, input + length, *input, combine);
+      input += length;
+      continue;
+    }
     for (int i = 0; i < inner; ++i) output[i] = *input++;
     for (int step = 1; step < length; ++step) {
       for (int i = 0; i < inner; ++i) output[i] = combine(output[i], *input++);

@@ -29,10 +29,12 @@ struct Scan {
       const T* input = from.data<T>() + start;
       T* output = to.mutableData<T>() + start;
       for (int i = 0; i < inner; ++i) output[i] = isExclusive ? identity : input[i];
+      T total = *output;  // Of the first column. Reading it back from memory would be slow when that is the only one.
       for (int position = 1; position < length; ++position) {
         input += step;
         output += step;
-        for (int i = 0; i < inner; ++i) output[i] = combine(output[i - step], input[i - lag]);
+        *output = total = combine(total, input[-lag]);
+        for (int i = 1; i < inner; ++i) output[i] = combine(output[i - step], input[i - lag]);
       }
     }
   }

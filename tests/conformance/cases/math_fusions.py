@@ -91,6 +91,8 @@ def cases():
         (lstm_cell, floats(3, 20), floats(3, 5), bools(3, 1)),
         (operands_of_many_shapes, floats(2, 5, 7), floats(5, 1), floats(7)),
         (operands_of_many_shapes, floats(0, 5, 7), floats(5, 1), floats(1, 1, 1)),
+        (lambda x, scale: tf.nn.relu(x * scale + [1.0, 0.0, -0.5]), floats(11, 3), floats(3)),
+        (lambda x, y: [x * y, tf.nn.relu6(y + x * y), x * x + y * y], floats(5, 1), floats(5, 7)),
         (read_midway, floats(3, 4)),
         (long_chain, floats(9)),
         (lambda pixels: tf.cast(pixels, tf.float32) / 127.5 - [1.0, 0.9, 0.8], ints(9, 3, high=256, dtype=np.uint8)),
