@@ -3,7 +3,7 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cc)
 add_library(sigrun_test_objects OBJECT EXCLUDE_FROM_ALL ${test_sources})
 target_include_directories(sigrun_test_objects PRIVATE .)
 target_compile_options(sigrun_test_objects PRIVATE -O1)
-target_link_libraries(sigrun_test_objects PUBLIC sigrun_settings catch2)
+target_link_libraries(sigrun_test_objects PUBLIC sigrun_settings catch2 pthreadpool)
 
 foreach(set IN LISTS SIGRUN_INSTRUCTION_SETS)
   add_executable(core-tests-${set} EXCLUDE_FROM_ALL)
