@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include "core/error.h"
@@ -55,8 +56,7 @@ struct Neighbours {
   float fraction;
 };
 
-Neighbours neighboursOf(const ResizeAxis& axis, int position) {
-  const float source = axis.source(position);
+Neighbours neighboursAt(const ResizeAxis& axis, float source) {
   const float below = std::floor(source);
   return {clampedIndex(below, axis.input), clampedIndex(std::ceil(source), axis.input), source - below};
 }
@@ -137,6 +137,16 @@ void filterAcross(const float* input, const ResamplingFilter& filter, int width,
   }
 }
 
+/// What one sample of a crop from `from` to `to` reads, or nothing if it falls outside the image.
+std::optional<Neighbours> cropSample(const ResizeAxis& axis, float from, float to, int position, bool isNearest) {
+  const auto last = static_cast<float>(axis.input - 1);
+  const float source = axis.output == 1 ? 0.5f * (from + to) * last
+                                        : from * last + static_cast<float>(position) *
+                                                            ((to - from) * last / static_cast<float>(axis.output - 1));
+  if (!(source >= 0 && source <= last)) return std::nullopt;
+  return neighboursAt(axis, isNearest ? std::round(source) : source);
+}
+
 }  // namespace
 
 float ResizeAxis::scale() const {
@@ -185,7 +195,7 @@ void resizeBilinear(const ResizeGeometry& geometry, const In* input, Out* output
   const Buffer table(DataType::kUint8, int64_t{columns.output} * sizeof(Neighbours));
   const std::span<Neighbours> across(table.data<Neighbours>(), columns.output);
   for (int x = 0; x < columns.output; ++x) {
-    const Neighbours pixels = neighboursOf(columns, x);
+    const Neighbours pixels = neighboursAt(columns, columns.source(x));
     across[x] = {pixels.lower * channels, pixels.upper * channels, pixels.fraction};
   }
 
@@ -207,7 +217,7 @@ void resizeBilinear(const ResizeGeometry& geometry, const In* input, Out* output
     };
     for (int row = static_cast<int>(begin); row < end; ++row) {
       const int firstRow = row / rows.output * rows.input;
-      const Neighbours down = neighboursOf(rows, row % rows.output);
+      const Neighbours down = neighboursAt(rows, rows.source(row % rows.output));
       blendDown(widened(firstRow + down.lower), widened(firstRow + down.upper), down.fraction, rowLength,
                 output + row * rowLength);
     }
@@ -259,5 +269,42 @@ void resample(const ResizeGeometry& geometry, const ResamplingFilter& down, cons
 
 template void resample(const ResizeGeometry&, const ResamplingFilter&, const ResamplingFilter&, const float*, float*);
 template void resample(const ResizeGeometry&, const ResamplingFilter&, const ResamplingFilter&, const uint8_t*, float*);
+
+template <typename In>
+void cropAndResize(const Crops& crops, const In* images, const float* boxes, const int32_t* sources, float* output) {
+  const auto& [count, rows, columns, channels] = crops.geometry;
+  const size_t rowLength = size_t(columns.input) * channels;
+  const int64_t outputRows = int64_t{count} * rows.output;
+  const int64_t cost = 2 * kCostPerElement * outputRows * columns.output * channels;
+  parallelFor(outputRows, cost, [&](int64_t begin, int64_t end, int /*lane*/) {
+    float* to = output + begin * columns.output * channels;
+    for (int row = static_cast<int>(begin); row < end; ++row) {
+      const float* box = boxes + 4 * (row / rows.output);
+      const In* image = images + sources[row / rows.output] * rowLength * rows.input;
+      const std::optional<Neighbours> down = cropSample(rows, box[0], box[2], row % rows.output, crops.isNearest);
+      for (int x = 0; x < columns.output; ++x, to += channels) {
+        const std::optional<Neighbours> across = cropSample(columns, box[1], box[3], x, crops.isNearest);
+        if (!down || !across) {
+          for (int i = 0; i < channels; i += 4) storeFirst(to + i, splat(crops.outside), channels - i);
+          continue;
+        }
+        const In* top = image + down->lower * rowLength + across->lower * channels;
+        const In* bottom = image + down->upper * rowLength + across->lower * channels;
+        const int right = (across->upper - across->lower) * channels;
+        const auto blendAt = [&](const In* left) {
+          return blend(loadAsFloats(left), loadAsFloats(left + right), splat(across->fraction));
+        };
+        for (int i = 0; i < channels; i += 4) {
+          const Float4 pixel = crops.isNearest ? loadAsFloats(top + i)
+                                               : blend(blendAt(top + i), blendAt(bottom + i), splat(down->fraction));
+          storeFirst(to + i, pixel, channels - i);
+        }
+      }
+    }
+  });
+}
+
+template void cropAndResize(const Crops&, const float*, const float*, const int32_t*, float*);
+template void cropAndResize(const Crops&, const uint8_t*, const float*, const int32_t*, float*);
 
 }  // namespace sigrun::kernels

@@ -72,4 +72,17 @@ template <typename In>
 void resample(const ResizeGeometry& geometry, const ResamplingFilter& down, const ResamplingFilter& across,
               const In* input, float* output);
 
+struct Crops {
+  /// Its batch counts the crops, and its alignment is not used.
+  ResizeGeometry geometry;
+  bool isNearest = false;
+  /// The value of samples that fall outside the image.
+  float outside = 0;
+};
+
+/// Crop i has its corner pixels at y1, x1, y2, x2 = boxes[4 * i ...] of image sources[i], on a scale on which that
+/// image's own are at 0 and 1. In is float or uint8_t.
+template <typename In>
+void cropAndResize(const Crops& crops, const In* images, const float* boxes, const int32_t* sources, float* output);
+
 }  // namespace sigrun::kernels

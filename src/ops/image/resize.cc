@@ -6,7 +6,7 @@
 #include <limits>
 #include <numbers>
 
-#include "ops/image/float_image.h"
+#include "ops/image/pixels.h"
 #include "ops/image/tables.h"
 
 namespace sigrun::ops {
@@ -20,12 +20,9 @@ using kernels::ResizeGeometry;
 /// Checks the images and the size, which are the first two inputs, and declares the output.
 ResizeGeometry declareResized(PrepareContext& op, DataType dtype) {
   const Shape& images = op.input(0).shape();
-  require(images.rank() == 4, "the images must have rank 4, got shape ", images);
+  const Shape resized = resizedShape(op, 1);
   require(images.product(1, 4) != 0, "an image must not be empty, got shape ", images);
-  require(op.input(1).shape() == Shape{2}, "the size must have shape [2], got ", op.input(1).shape());
-  const std::vector<int64_t> size = op.value(1).toIntegers();
-  require(size[0] > 0 && size[1] > 0, "the size must be positive, got ", size);
-  op.declareOutput(0, dtype, {images[0], size[0], size[1], images[3]});
+  op.declareOutput(0, dtype, resized);
 
   const bool alignsCorners = op.attrs().flag("align_corners");
   const bool hasHalfPixels = op.attrs().flag("half_pixel_centers");
@@ -34,8 +31,8 @@ ResizeGeometry declareResized(PrepareContext& op, DataType dtype) {
   if (alignsCorners) alignment = PixelAlignment::kCorners;
   if (hasHalfPixels) alignment = PixelAlignment::kHalfPixel;
   return {static_cast<int>(images[0]),
-          {static_cast<int>(images[1]), static_cast<int>(size[0]), alignment},
-          {static_cast<int>(images[2]), static_cast<int>(size[1]), alignment},
+          {static_cast<int>(images[1]), static_cast<int>(resized[1]), alignment},
+          {static_cast<int>(images[2]), static_cast<int>(resized[2]), alignment},
           static_cast<int>(images[3])};
 }
 

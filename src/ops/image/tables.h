@@ -7,9 +7,14 @@
 
 namespace sigrun::ops {
 
+OpTable colorOps();
+OpTable decodeImageOps();
 OpTable nonMaxSuppressionOps();
 OpTable resizeOps();
+OpTable warpOps();
 
-inline std::vector<OpTable> imageTables() { return {nonMaxSuppressionOps(), resizeOps()}; }
+inline std::vector<OpTable> imageTables() {
+  return {colorOps(), decodeImageOps(), nonMaxSuppressionOps(), resizeOps(), warpOps()};
+}
 
 }  // namespace sigrun::ops
