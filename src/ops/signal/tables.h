@@ -7,6 +7,10 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> signalTables() { return {}; }
+OpTable audioFeatureOps();
+OpTable fftOps();
+OpTable wavOps();
+
+inline std::vector<OpTable> signalTables() { return {audioFeatureOps(), fftOps(), wavOps()}; }
 
 }  // namespace sigrun::ops
