@@ -7,6 +7,8 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> linalgTables() { return {}; }
+OpTable matrixDecompositionOps();
+
+inline std::vector<OpTable> linalgTables() { return {matrixDecompositionOps()}; }
 
 }  // namespace sigrun::ops
