@@ -1,7 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
+#include <array>
+#include <cstddef>
 
 #include "kernels/window_axis.h"
 
@@ -33,10 +34,10 @@ struct VolumeWindow {
   WindowAxis columns;
   int channels = 1;
 
-  /// Calls `visit(inputPixel, tap)` for the taps of one window that fall inside the input, in row-major order. Pixels
-  /// are numbered through the whole batch.
+  /// Calls `visit(inputPixel, tap, count)` for the taps of one window that fall inside the input, in row-major order
+  /// and in runs of adjacent pixels. Pixels are numbered through the whole batch.
   template <typename Visit>
-  void forEachTap(int outputPixel, Visit visit) const {
+  void forEachRun(int outputPixel, Visit visit) const {
     const int x = outputPixel % columns.output;
     const int y = outputPixel / columns.output % rows.output;
     const int outputPlane = outputPixel / columns.output / rows.output;
@@ -49,10 +50,23 @@ struct VolumeWindow {
         const int firstPixel = (plane * rows.input + rows.inputAt(y, j)) * columns.input;
         // Unsigned, since a pool's window can have more taps than an int can count.
         const size_t firstTap = (size_t(i) * rows.kernel + j) * columns.kernel;
-        for (int k = across.begin; k < across.end; ++k) visit(firstPixel + columns.inputAt(x, k), firstTap + k);
+        const int run = columns.dilation == 1 ? across.count() : 1;
+        for (int k = across.begin; k < across.end; k += run)
+          visit(firstPixel + columns.inputAt(x, k), firstTap + k, run);
       }
     }
   }
+
+  /// forEachRun(), one tap at a time: `visit(inputPixel, tap)`.
+  template <typename Visit>
+  void forEachTap(int outputPixel, Visit visit) const {
+    forEachRun(outputPixel, [&](int inputPixel, size_t tap, int count) {
+      for (int i = 0; i < count; ++i) visit(inputPixel + i, tap + i);
+    });
+  }
+
+  /// The axis that is `count` before the columns.
+  WindowAxis& axisFromLast(int count) { return *std::array{&columns, &rows, &planes}[count]; }
 };
 
 }  // namespace sigrun::kernels

@@ -92,7 +92,7 @@ Computation localResponseNormalization(PrepareContext& op) {
 
 }  // namespace
 
-OpTable normalizationOps() {
+OpTable channelNormalizationOps() {
   static constexpr OpDefinition kTable[] = {
       {"FusedBatchNorm", fusedBatchNorm},
       {"FusedBatchNormV2", fusedBatchNorm},

@@ -49,9 +49,8 @@ Pool poolOf(const PrepareContext& op, int spatialRank, const std::vector<int64_t
   Pool pool{{.batch = static_cast<int>(image.product(0, begin)),
              .channels = static_cast<int>(image.product(end, image.rank()))},
             image};
-  WindowAxis* const fromLast[] = {&pool.window.columns, &pool.window.rows, &pool.window.planes};
   for (int axis = begin; axis < end; ++axis) {
-    WindowAxis& slide = *fromLast[end - 1 - axis];
+    WindowAxis& slide = pool.window.axisFromLast(end - 1 - axis);
     slide = slideWindow(op.attrs(), axis, image[axis], sizes[axis], strides[axis]);
     require(slide.padBefore < slide.kernel && slide.padAfter < slide.kernel, "padding must be smaller than the window");
     pool.outputShape.set(axis, slide.output);

@@ -7,9 +7,11 @@
 
 namespace sigrun::ops {
 
-OpTable normalizationOps();
+OpTable channelNormalizationOps();
+OpTable patchOps();
 OpTable poolingOps();
+OpTable sequenceOps();
 
-inline std::vector<OpTable> nnTables() { return {normalizationOps(), poolingOps()}; }
+inline std::vector<OpTable> nnTables() { return {channelNormalizationOps(), patchOps(), poolingOps(), sequenceOps()}; }
 
 }  // namespace sigrun::ops
