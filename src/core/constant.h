@@ -2,8 +2,6 @@
 
 #include <memory>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "core/tensor.h"
 
@@ -13,7 +11,7 @@ namespace sigrun {
 class PackedTensor {
  public:
   virtual ~PackedTensor() = default;
-  /// Writes the original elements to `plain`, which has the constant's dtype and shape.
+  /// Writes the original elements to `plain`, which has their dtype and number.
   virtual void unpackInto(Tensor& plain) const = 0;
 };
 
@@ -21,18 +19,22 @@ class PackedTensor {
 /// elements, so that weights are in memory once, and gets them back from the packed form if they are asked for again.
 class Constant {
  public:
-  explicit Constant(Tensor tensor) : tensor_(std::move(tensor)) {}
+  explicit Constant(Tensor tensor);
 
-  const TensorType& type() const { return tensor_; }
+  const TensorType& type() const { return type_; }
   Tensor tensor() const;
+  /// The same elements, packed forms included, in another shape of the same size.
+  Constant reshaped(const Shape& shape) const;
 
   /// The form stored under `layout`, or nullptr. Equal names must mean the same class and arrangement.
   std::shared_ptr<const PackedTensor> findPacked(const std::string& layout) const;
   void addPacked(std::string layout, std::shared_ptr<const PackedTensor> packed) const;
 
  private:
-  mutable Tensor tensor_;
-  mutable std::vector<std::pair<std::string, std::shared_ptr<const PackedTensor>>> packedForms_;
+  struct Storage;
+
+  TensorType type_;
+  std::shared_ptr<Storage> storage_;
 };
 
 using ConstantPtr = std::shared_ptr<const Constant>;

@@ -15,6 +15,14 @@ namespace {
 constexpr int64_t kGrowthFactor = 4;
 constexpr int64_t kGrowthBytes = 1 << 20;
 
+/// A result that only reshapes the node's first input stays one with it, so that packing frees the elements of both.
+ConstantPtr constantFor(const Node& node, Tensor result) {
+  const ConstantPtr source = node.inputs.empty() ? nullptr : constantOf(node.inputs[0]);
+  const bool isAlias = source && source->type().dtype() == result.dtype() && source->type().size() == result.size() &&
+                       source->tensor().bytes() == result.bytes();
+  return isAlias ? std::make_shared<Constant>(source->reshaped(result.shape())) : makeConstant(std::move(result));
+}
+
 void foldNode(Rewriter& rewriter, Node& node, ModelState& state) {
   const int outputCount = rewriter.usedOutputCount(node);
   const auto isConstant = [](Value input) { return input.node->op == structural::kConstant; };
@@ -36,7 +44,7 @@ void foldNode(Rewriter& rewriter, Node& node, ModelState& state) {
   if (spareBytes < 0) return;
   for (int index = 0; index < outputCount; ++index) {
     if (rewriter.useCount(node.output(index)) == 0) continue;
-    rewriter.replace(node.output(index), rewriter.addConstant(std::move(outputs[index])));
+    rewriter.replace(node.output(index), rewriter.addConstant(constantFor(node, std::move(outputs[index]))));
   }
 }
 

@@ -41,6 +41,8 @@ void fuseElementwise(Graph& graph);
 void expandBatchNorms(Graph& graph);
 /// Turns a Pad before a convolution into the convolution's own padding.
 void fusePadding(Graph& graph);
+/// Moves the Reshape or Squeeze that follows a convolution or matrix product past the element-wise ops after it.
+void sinkReshapes(Graph& graph);
 /// Moves scales, biases, residuals and activations into the convolution or matrix product before them.
 void fuseTails(Graph& graph);
 /// Joins each depthwise convolution with the convolutions around it.

@@ -34,6 +34,7 @@ void fuse(Graph& graph) {
                            recogniseActivations,
                            expandBatchNorms,
                            fusePadding,
+                           sinkReshapes,
                            fuseTails,
                            fuseDepthwiseBlocks,
                            fuseElementwise,

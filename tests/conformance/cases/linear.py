@@ -124,6 +124,17 @@ def fusion_cases():
     yield Case.of(lambda x, w, b: x @ w + b, floats(3, 4), const(floats(4, 1)), const(floats(6)), covers=["MatMul"])
     yield Case.of(lambda x, w: (x @ w, w * x[0, 0]), floats(3, 4), const(floats(4, 9)), covers=["MatMul"])
 
+    def wrapped_dense(x, weights, bias):
+        return tf.nn.relu(tf.tensordot(x, weights, 1) + bias)
+
+    def convolve_sequence(x, weights, bias):
+        return tf.nn.relu(tf.nn.conv1d(x, weights, 1, "SAME") * bias + bias)
+
+    for columns, shape in [(5, (5,)), (1, (5,)), (5, (1, 1, 5)), (5, (3, 1)), (5, (1, 1, 1, 5))]:
+        x, bias = floats(2, 3, 4), const(floats(*shape))
+        yield Case.of(wrapped_dense, x, const(floats(4, columns)), bias, covers=["MatMul"], declare_shapes=False)
+        yield Case.of(convolve_sequence, x, const(floats(2, 4, columns)), bias, covers=["Conv2D"])
+
 
 def cases():
     for group in (convolution_cases, transposed_cases, product_cases, einsum_cases, fusion_cases):
