@@ -58,12 +58,12 @@ class Pattern::Matcher {
       case Kind::kOp: return matchOp(pattern, value, rest);
       case Kind::kEither: break;
     }
-    return std::ranges::any_of(pattern.children_, [&](const Pattern& option) { return match(option, value, rest); });
+    return std::ranges::any_of(*pattern.children_, [&](const Pattern& option) { return match(option, value, rest); });
   }
 
   bool matchOp(const Pattern& pattern, Value value, Rest rest) {
     const Node& node = *value.node;
-    if (value.index != 0 || node.inputs.size() != pattern.children_.size() || !isListed(node.op, pattern.names_))
+    if (value.index != 0 || node.inputs.size() != pattern.children_->size() || !isListed(node.op, pattern.names_))
       return false;
     if (pattern.test_ != nullptr && !pattern.test_(node)) return false;
     nodes_.push_back(&node);
@@ -78,7 +78,7 @@ class Pattern::Matcher {
 
   bool matchInputs(const Pattern& pattern, const Node& node, size_t index, bool isSwapped, Rest rest) {
     if (index == node.inputs.size()) return rest();
-    return match(pattern.children_[index], node.inputs[isSwapped ? 1 - index : index],
+    return match((*pattern.children_)[index], node.inputs[isSwapped ? 1 - index : index],
                  [&] { return matchInputs(pattern, node, index + 1, isSwapped, rest); });
   }
 
@@ -97,23 +97,27 @@ class Pattern::Matcher {
   std::vector<Value> exclusive_;
 };
 
+Pattern::Pattern(const Pattern& other) = default;
+Pattern& Pattern::operator=(const Pattern& other) = default;
+Pattern::~Pattern() = default;
+
 bool Pattern::matches(Value value, const Rewriter& rewriter) const {
   return Matcher(rewriter).matchWhole(*this, value);
 }
 
 Pattern Pattern::as(Value& capture) && {
   capture_ = &capture;
-  return std::move(*this);
+  return *this;
 }
 
 Pattern Pattern::shared() && {
   isShared_ = true;
-  return std::move(*this);
+  return *this;
 }
 
 Pattern Pattern::where(bool (*test)(const Node&)) && {
   test_ = test;
-  return std::move(*this);
+  return *this;
 }
 
 Pattern any() { return Pattern(Pattern::Kind::kAny); }
@@ -128,16 +132,16 @@ Pattern scalar(float value) {
   return pattern;
 }
 
-Pattern op(std::string_view names, std::vector<Pattern> inputs) {
+Pattern op(std::string_view names, std::initializer_list<Pattern> inputs) {
   Pattern pattern(Pattern::Kind::kOp);
   pattern.names_ = names;
-  pattern.children_ = std::move(inputs);
+  pattern.children_ = std::make_shared<std::vector<Pattern>>(inputs);
   return pattern;
 }
 
-Pattern either(std::vector<Pattern> alternatives) {
+Pattern either(std::initializer_list<Pattern> alternatives) {
   Pattern pattern(Pattern::Kind::kEither);
-  pattern.children_ = std::move(alternatives);
+  pattern.children_ = std::make_shared<std::vector<Pattern>>(alternatives);
   return pattern;
 }
 

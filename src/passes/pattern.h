@@ -4,6 +4,7 @@
 //   if (op("Mul", {any(x), op("Sigmoid", {any(x)})}).matches(node.output(), rewriter)) ...
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,11 @@ namespace sigrun::passes {
 
 class Pattern {
  public:
+  // Out of line, or each of the many temporaries in a pattern would add them to the download.
+  Pattern(const Pattern& other);
+  Pattern& operator=(const Pattern& other);
+  ~Pattern();
+
   /// Fills the captures. After a failure they hold nothing of use.
   bool matches(Value value, const Rewriter& rewriter) const;
 
@@ -35,13 +41,14 @@ class Pattern {
   friend Pattern any();
   friend Pattern constant(Value& capture);
   friend Pattern scalar(float value);
-  friend Pattern op(std::string_view names, std::vector<Pattern> inputs);
-  friend Pattern either(std::vector<Pattern> alternatives);
+  friend Pattern op(std::string_view names, std::initializer_list<Pattern> inputs);
+  friend Pattern either(std::initializer_list<Pattern> alternatives);
 
   Kind kind_;
   std::string_view names_;
   float scalar_ = 0;
-  std::vector<Pattern> children_;
+  /// Shared, so that a large pattern is cheap to use as a part of others.
+  std::shared_ptr<const std::vector<Pattern>> children_;
   Value* capture_ = nullptr;
   bool (*test_)(const Node&) = nullptr;
   bool isShared_ = false;
@@ -55,7 +62,7 @@ Pattern constant(Value& capture);
 Pattern scalar(float value);
 /// The first output of a node with one of these ops, as "Sub|Mul", and these inputs. The inputs of a commutative op
 /// match in either order. Add and AddV2 have both become AddV2 by the time patterns run.
-Pattern op(std::string_view names, std::vector<Pattern> inputs);
-Pattern either(std::vector<Pattern> alternatives);
+Pattern op(std::string_view names, std::initializer_list<Pattern> inputs);
+Pattern either(std::initializer_list<Pattern> alternatives);
 
 }  // namespace sigrun::passes

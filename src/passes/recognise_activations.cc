@@ -153,7 +153,7 @@ void recognisePrelu(Rewriter& rewriter, Node& node) {
   if (node.op != "AddV2") return;
   Value x;
   Value negatedSlope;
-  const auto relu = [](Pattern input) { return op("_Activation", {std::move(input)}).where(isRelu); };
+  const auto relu = [](const Pattern& input) { return op("_Activation", {input}).where(isRelu); };
   const Pattern prelu = op("AddV2", {relu(any(x)), op("Mul", {constant(negatedSlope), relu(op("Neg", {any(x)}))})});
   if (!prelu.matches(node.output(), rewriter) || constantOf(negatedSlope)->type().dtype() != DataType::kFloat) return;
   Tensor slope = constantOf(negatedSlope)->tensor().clone();
