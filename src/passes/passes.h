@@ -33,7 +33,7 @@ void prune(Graph& graph);
 
 /// Makes one node of each layer normalisation, RMS normalisation and softmax that is spelled out in small ops.
 void recogniseNormalizations(Graph& graph);
-/// Makes an `_Activation` node of each float activation, however it is spelled, and a Prelu of Keras's PReLU.
+/// Makes an `_Activation` node of each float activation, however it is spelled, and a Prelu node of each PReLU.
 void recogniseActivations(Graph& graph);
 /// Makes one node of each connected group of float element-wise ops. It hides them from other passes, so it runs last.
 void fuseElementwise(Graph& graph);

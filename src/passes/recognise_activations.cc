@@ -143,23 +143,38 @@ std::optional<Match> matchGatedInput(Node& node, const Rewriter& rewriter) {
   return std::nullopt;
 }
 
-bool isRelu(const Node& node) {
+bool isClampTo(const Node& node, float min, float max) {
   const Activation activation = activationAt(node);
-  return activation.kind == kClamp && activation.min == 0 && activation.max == Activation().max;
+  return activation.kind == kClamp && activation.min == min && activation.max == max;
 }
 
-/// relu(x) + negatedSlope * relu(-x)
+bool isPositivePart(const Node& node) { return isClampTo(node, 0, Activation().max); }
+bool isNegativePart(const Node& node) { return isClampTo(node, Activation().min, 0); }
+
+/// relu(x) plus a constant times some multiple of min(x, 0).
 void recognisePrelu(Rewriter& rewriter, Node& node) {
-  if (node.op != "AddV2") return;
+  const auto isRelu = [](Value value) { return isPositivePart(*value.node); };
+  if (node.op != "AddV2" || std::ranges::none_of(node.inputs, isRelu)) return;
   Value x;
-  Value negatedSlope;
-  const auto relu = [](const Pattern& input) { return op("_Activation", {input}).where(isRelu); };
-  const Pattern prelu = op("AddV2", {relu(any(x)), op("Mul", {constant(negatedSlope), relu(op("Neg", {any(x)}))})});
-  if (!prelu.matches(node.output(), rewriter) || constantOf(negatedSlope)->type().dtype() != DataType::kFloat) return;
-  Tensor slope = constantOf(negatedSlope)->tensor().clone();
-  for (float& value : slope.mutableValues<float>()) value = -value;
-  node.op = "Prelu";
-  node.inputs = {x, rewriter.addConstant(std::move(slope))};
+  Value weights;
+  const auto relu = [](const Pattern& input) { return op("_Activation", {input}).where(isPositivePart); };
+  const auto weighted = [&](const Pattern& part) { return op("Mul", {constant(weights), part}); };
+  const Pattern reflected = relu(op("Neg", {any(x)}));
+  const std::pair<Pattern, float> spellings[] = {
+      {weighted(reflected), -1},
+      {weighted(op("Neg", {reflected})), 1},
+      {weighted(op("_Activation", {any(x)}).where(isNegativePart)), 1},
+      {op("Mul", {weighted(op("Sub", {any(x), op("Abs", {any(x)})})), scalar(0.5F)}), 1},
+  };
+  for (const auto& [negativeTerm, sign] : spellings) {
+    if (!op("AddV2", {relu(any(x)), negativeTerm}).matches(node.output(), rewriter)) continue;
+    if (constantOf(weights)->type().dtype() != DataType::kFloat) return;
+    Tensor slope = constantOf(weights)->tensor().clone();
+    for (float& value : slope.mutableValues<float>()) value *= sign;
+    node.op = "Prelu";
+    node.inputs = {x, rewriter.addConstant(std::move(slope))};
+    return;
+  }
 }
 
 }  // namespace

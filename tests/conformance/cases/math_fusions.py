@@ -5,6 +5,7 @@ import numpy as np
 import tensorflow as tf
 from harness import Case, bools, floats, ints
 
+SLOPES = np.float32([-0.1, 0.5, 2])
 ACTIVATIONS = {
     "clamps": lambda x: tf.minimum(tf.nn.relu(x), 2.0),
     "leaky maximum": lambda x: tf.maximum(0.1 * x, x),
@@ -20,7 +21,10 @@ ACTIVATIONS = {
     "gelu by tanh": lambda x: tf.nn.gelu(x, approximate=True),
     "gelu by factored tanh": lambda x: 0.5 * x * (1.0 + tf.tanh(x * 0.7978845608 * (1.0 + 0.044715 * x * x))),
     "mish": lambda x: x * tf.tanh(tf.nn.softplus(x)),
-    "prelu": lambda x: tf.nn.relu(x) + np.float32([-0.1, -0.5, 2]) * tf.nn.relu(-x),
+    "prelu": lambda x: tf.nn.relu(x) + SLOPES * tf.nn.relu(-x),
+    "prelu negated twice": lambda x: tf.nn.relu(x) + SLOPES * -tf.nn.relu(-x),
+    "prelu by bounds": lambda x: tf.maximum(0.0, x) + SLOPES * tf.minimum(0.0, x),
+    "prelu by magnitude": lambda x: tf.nn.relu(x) + SLOPES * (x - tf.abs(x)) * 0.5,
     "gate that is read twice": lambda x: [x * tf.sigmoid(x), tf.sigmoid(x)],
 }
 
