@@ -53,6 +53,8 @@ void canonicalize(Graph& graph) {
       for (int index = 0; index < node.inputs.size(); ++index) {
         if (isLoopInvariant(node, index)) rewriter.replace(node.output(index), node.inputs[index]);
       }
+    } else if (node.op == "LeakyRelu" && !node.attrs.has("T")) {
+      node.attrs.setType("T", DataType::kFloat);  // Its default, which files leave out.
     } else if (node.op == "Add") {
       node.op = "AddV2";
     } else if ((node.op == "BiasAdd" || node.op == "BiasAddV1") && node.attrs.text("data_format", "NHWC") == "NHWC") {
