@@ -105,7 +105,7 @@ void finishWide(Kind kind, Tensor& totals, int64_t divisor) {
   });
 }
 
-Computation wideReduction(Kind kind, DataType wide, std::vector<AxisSplit> passes, int64_t divisor) {
+Computation wideReduction(Kind kind, DataType wide, const std::vector<AxisSplit>& passes, int64_t divisor) {
   return [=](RunContext& op) {
     Tensor values = kernels::converted(op.input(0), wide);
     if (addsSquares(kind)) values = squaredMagnitudes(values);
@@ -119,7 +119,7 @@ Computation wideReduction(Kind kind, DataType wide, std::vector<AxisSplit> passe
   };
 }
 
-Computation floatReduction(Kind kind, std::vector<AxisSplit> passes, int64_t divisor) {
+Computation floatReduction(Kind kind, const std::vector<AxisSplit>& passes, int64_t divisor) {
   using kernels::Reduction;
   const Reduction later = kind == Kind::kMax ? Reduction::kMax : kind == Kind::kMin ? Reduction::kMin : Reduction::kSum;
   const Reduction first = addsSquares(kind) ? Reduction::kSumOfSquares : later;
@@ -175,9 +175,9 @@ Computation prepareReduction(PrepareContext& op, Kind kind, Axes axes, bool keep
     };
   }
   const int64_t divisor = kind == Kind::kMean ? input.size() / shape.elementCount() : kind == Kind::kL2Loss ? 2 : 1;
-  std::vector<AxisSplit> passes = passesFor(input.shape(), axes);
-  if (input.dtype() == kFloat && kind != Kind::kProduct) return floatReduction(kind, std::move(passes), divisor);
-  return wideReduction(kind, wide, std::move(passes), divisor);
+  const std::vector<AxisSplit> passes = passesFor(input.shape(), axes);
+  if (input.dtype() == kFloat && kind != Kind::kProduct) return floatReduction(kind, passes, divisor);
+  return wideReduction(kind, wide, passes, divisor);
 }
 
 Computation reduceListedAxes(PrepareContext& op, Kind kind) {
