@@ -42,7 +42,7 @@ def _scale_kernel(layer: keras.Layer, x: tf.Tensor) -> None:
 def _fit_batch_norm(layer: keras.Layer, x: tf.Tensor) -> None:
     channels = np.asarray(x).reshape(-1, x.shape[-1])
     # Subtracting the whole mean makes a random network chaotic: it would amplify rounding errors layer by layer.
-    mean = channels.mean(axis=0) * 0.3
+    mean = channels.mean(axis=0) * 0.1
     variance = np.square(channels - mean).mean(axis=0)
     layer.moving_mean.assign(mean)
     layer.moving_variance.assign((variance + variance.mean()) / 2)
