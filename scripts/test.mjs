@@ -21,7 +21,12 @@ const passes = (node, args) => spawnSync(node, args, { cwd: projectRoot, stdio: 
  */
 function passesFolder(folder, nodes) {
   const names = readdirSync(join(projectRoot, 'tests', folder)).filter((name) => name.endsWith('.test.mjs'));
-  const args = ['--test', '--test-reporter=spec', ...names.map((name) => join('tests', folder, name))];
+  const args = [
+    '--test',
+    '--test-reporter=spec',
+    '--test-timeout=600000',
+    ...names.map((name) => join('tests', folder, name)),
+  ];
   return nodes.map((node) => passes(node, args)).every(Boolean);
 }
 

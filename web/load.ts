@@ -34,8 +34,12 @@ interface Destination {
   abandon?(): void;
 }
 
-function inThisThread({ wasmUrl }: LoadOptions): Destination {
-  const ready = sharedEngine(wasmUrl);
+function threadsOf(options: LoadOptions): number {
+  return options.threads ?? Math.min(DEFAULT_THREADS, platform.cores() || 1);
+}
+
+function inThisThread(options: LoadOptions): Destination {
+  const ready = sharedEngine(options.wasmUrl, threadsOf(options));
   return {
     ready,
     load: async (getFiles, settings) => new Model(await NativeModel.load(await ready, getFiles, settings)),
@@ -65,7 +69,7 @@ async function importFiles(
   const settings = {
     entry,
     tags: options.tags,
-    threads: options.threads ?? Math.min(DEFAULT_THREADS, platform.cores() || 1),
+    threads: threadsOf(options),
     maxMemory: Math.min(options.maxMemory ?? Infinity, Number.MAX_SAFE_INTEGER),
   };
   try {

@@ -38,7 +38,7 @@ test('a built signature feeds and fetches any tensor', async () => {
 
 test('__proto__ is only a name', async () => {
   const model = await loadModel(modelPath('half-plus-two.pb'));
-  const fn = model.function(Signature.builder().input('__proto__', 'x').output('__proto__', 'y').build());
+  const fn = model.function(Signature.builder().input('__proto__', 'x').output('__proto__', 'result').build());
   const result = fn.call(JSON.parse('{"__proto__": [2]}'));
   assert.equal(Object.getPrototypeOf(result), Object.prototype);
   assert.deepEqual(

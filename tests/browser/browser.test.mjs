@@ -22,6 +22,18 @@ const modelFiles = { ...filesOf('mlp', 'mlp/'), ...filesOf('workbench', 'workben
 const browser = await chromium.launch({ executablePath: chromiumPath() });
 after(() => browser.close());
 
+/** Resolves `threadStarted` in the page when a worker tells Emscripten that it has instantiated the module. */
+function spyOnThreads() {
+  globalThis.threadStarted = new Promise((resolve) => {
+    globalThis.Worker = class extends Worker {
+      constructor(...args) {
+        super(...args);
+        this.addEventListener('message', ({ data }) => data.cmd === 'loaded' && resolve());
+      }
+    };
+  });
+}
+
 /** Opens a page whose script imports the package as `globalThis.sigrun`. `faults` gets its warnings and uncaught errors. */
 async function openPage(context, { headers, library = '.', files: extraFiles } = {}) {
   const files = {
@@ -37,6 +49,7 @@ async function openPage(context, { headers, library = '.', files: extraFiles } =
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('console', (message) => /sigrun|Content.Security/.test(message.text()) && faults.push(message.text()));
   context.after(() => page.close());
+  await page.addInitScript(spyOnThreads);
   await page.goto(`${server.url}/index.html`);
   return { ...server, page, files, faults };
 }
@@ -53,13 +66,7 @@ async function runMlp(page, options = {}, source = 'mlp') {
   return threads;
 }
 
-/** Waits until a thread's worker has its module. */
-async function awaitThread(page) {
-  const worker = page.workers()[0] ?? (await page.waitForEvent('worker'));
-  await worker.evaluate(async () => {
-    while (!globalThis.startWorker) await new Promise((resolve) => setTimeout(resolve, 10));
-  });
-}
+const awaitThread = (page) => page.evaluate(() => globalThis.threadStarted);
 
 test('a SavedModel folder loads over HTTP, and only one module with it', async (context) => {
   const { page, log, faults } = await openPage(context);
@@ -107,7 +114,7 @@ test('threads and workers run when the script comes from another origin', async 
 
 test("it runs in the user's own worker", async (context) => {
   const own = `import { loadModel } from './dist/browser.js';
-    postMessage((await loadModel('workbench')).function('look_up').call(['one']).toArray().join());`;
+    loadModel('workbench').then((model) => model.function('look_up').call(['one']).data.join()).then(postMessage, postMessage);`;
   const { page } = await openPage(context, { files: { 'own.js': own } });
   const ask = () =>
     new Promise((resolve) => (new Worker('own.js', { type: 'module' }).onmessage = ({ data }) => resolve(data)));

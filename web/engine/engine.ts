@@ -1,7 +1,7 @@
-import { platform } from '#platform';
 import { SigrunError, toSigrunError, type ErrorCode } from '../errors.js';
-import type { Bindings, ModuleFactory, ModuleSettings, ThreadWorker } from './bindings.js';
+import type { Bindings, ModuleFactory, ModuleSettings } from './bindings.js';
 import { Exchange } from './exchange.js';
+import { takeWorker } from './threads.js';
 import { takeSharedMemory, hasThreads, type Variant } from './variant.js';
 
 /** All that it takes to start an engine. It can be posted to a worker. */
@@ -17,19 +17,6 @@ export async function loadGlue(variant: Variant): Promise<ModuleFactory> {
     return (await (hasThreads(variant) ? import('glue:threads') : import('glue:single'))).default;
   } catch (error) {
     throw toSigrunError(error, 'network', "could not load one of sigrun's scripts");
-  }
-}
-
-/** Nothing waits for a thread, so one that fails to start only leaves the work to the calling thread. */
-function startThread(script: string): ThreadWorker | undefined {
-  try {
-    const port = platform.startWorker(script);
-    const worker: ThreadWorker = { postMessage: (message) => port.post(message) };
-    port.listen((data) => worker.onmessage?.({ data }));
-    port.onFailure((reason) => console.warn(`sigrun runs on one thread, because another did not start: ${reason}`));
-    return worker;
-  } catch {
-    return undefined;
   }
 }
 
@@ -64,7 +51,7 @@ export class Engine {
           wasmMemory: hasThreads(variant) ? takeSharedMemory() : undefined,
           onError: (...report) => void (engine.#reported = report),
           isCancelled,
-          startThread: () => (threadScript ? startThread(threadScript) : undefined),
+          startThread: () => (threadScript ? takeWorker(threadScript) : undefined),
         };
         createModule(settings).then(resolve, reject);
       });
