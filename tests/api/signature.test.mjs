@@ -16,6 +16,12 @@ test('a saved signature describes itself', async () => {
   );
 });
 
+test('a saved signature names its own function', async () => {
+  const model = await loadModel(modelPath('mlp'));
+  assert.equal(model.function(model.signatures()[0]), model.function());
+  assert.equal(model.function(model.function().signature), model.function('serving_default'));
+});
+
 test('the builder checks names, and leaves out what is not set', () => {
   const empty = Signature.builder().methodName('').build();
   assert.equal(empty.methodName(), null);

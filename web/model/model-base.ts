@@ -24,8 +24,8 @@ export abstract class ModelBase<F> {
   readonly #signatures: readonly Signature[];
   readonly #backend: Backend;
   readonly #savedFunctions = new Map<string, F>();
-  /** By content, so that building the same signature again compiles nothing. */
-  readonly #builtFunctions = new Map<string, F>();
+  /** So that building the same signature again compiles nothing. */
+  readonly #functionsByContent = new Map<string, F>();
   #isClosed = false;
 
   /** @internal */
@@ -79,10 +79,13 @@ export abstract class ModelBase<F> {
     if (!(wanted instanceof Signature)) {
       throw invalidArgument(`function() takes a key or a Signature, not ${describeValue(wanted)}`);
     }
-    if (this.#signatures.includes(wanted)) return this.functionOf(wanted.key());
     const content = JSON.stringify(wanted.data);
-    const compiled = this.#builtFunctions.get(content) ?? this.compile(wanted.data, false);
-    this.#builtFunctions.set(content, compiled);
+    let compiled = this.#functionsByContent.get(content);
+    if (!compiled) {
+      const isSaved = this.#summary.signatures.some((saved) => JSON.stringify(saved) === content);
+      compiled = isSaved ? this.functionOf(wanted.key()) : this.compile(wanted.data, false);
+      this.#functionsByContent.set(content, compiled);
+    }
     return compiled;
   }
 
@@ -91,7 +94,10 @@ export abstract class ModelBase<F> {
     const signature = signatures.find((candidate) => candidate.key === key);
     if (!signature) {
       const keys = listNames(signatures.map((candidate) => candidate.key));
-      throw new SigrunError('not-found', `the model has no signature "${key}"; it has ${keys}`);
+      throw new SigrunError(
+        'not-found',
+        `the model has no signature "${key}"; it has ${keys}. Pass model.function() a key or a built Signature.`,
+      );
     }
     const compiled = this.compile(signature, true);
     this.#savedFunctions.set(key, compiled);
