@@ -91,6 +91,7 @@ Lowered unfuse(Site& site) {
 constexpr Lowering kLowerings[] = {
     {"PlaceholderWithDefault", passThrough},
     {"PlaceholderV2", rename, "Placeholder"},
+    {"Print", passThrough},
     {"LoopCond", passThrough},
     {"NextIteration", passThrough},
     {"RefNextIteration", passThrough},

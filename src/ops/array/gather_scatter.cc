@@ -9,13 +9,6 @@
 namespace sigrun::ops {
 namespace {
 
-OutOfRange badIndicesPolicy(const OpContext& op) {
-  const std::string_view policy = op.attrs().text("bad_indices_policy", "");
-  if (policy == "IGNORE") return OutOfRange::kSkip;
-  requireValidModel(policy.empty() || policy == "DEFAULT" || policy == "ERROR", "unknown bad_indices_policy ", policy);
-  return OutOfRange::kFail;
-}
-
 Computation gatherAlongAxis(PrepareContext& op) {
   if (op.inputCount() > 2) requireRank(op.input(2), 0, "the axis");
   const int64_t axis = op.inputCount() > 2 ? op.value(2).toInteger() : 0;
@@ -26,15 +19,16 @@ Computation gatherAlongAxis(PrepareContext& op) {
 
 Computation gatherByTuples(PrepareContext& op) {
   op.declareOutput(0, op.input(0).dtype(), gatherNdShape(op.input(0).shape(), op.input(1).shape()));
-  return
-      [policy = badIndicesPolicy(op)](RunContext& run) { gatherNd(run.input(0), run.input(1), policy, run.output(0)); };
+  return [policy = badIndicesPolicy(op.attrs())](RunContext& run) {
+    gatherNd(run.input(0), run.input(1), policy, run.output(0));
+  };
 }
 
 Computation scatterIntoZeros(PrepareContext& op) {
   const Shape shape = shapeIn(op.value(2));
   require(shape.elementCount() > 0 || op.input(1).size() == 0, "cannot scatter updates into shape ", shape);
   op.declareOutput(0, op.input(1).dtype(), shape);
-  return [policy = badIndicesPolicy(op)](RunContext& run) {
+  return [policy = badIndicesPolicy(op.attrs())](RunContext& run) {
     Tensor& output = run.output(0);
     fillWith(output, Tensor::zeros(output.dtype(), {}));
     scatterNd(output, run.input(0), run.input(1), Combine::kAdd, policy);
@@ -47,7 +41,7 @@ void scatterIntoTensor(RunContext& op, Combine combine) {
   const Tensor indices = op.input(1);
   const Tensor updates = op.input(2);
   Tensor target = op.takeInput(0).intoUnique();
-  scatterNd(target, indices, updates, combine, badIndicesPolicy(op));
+  scatterNd(target, indices, updates, combine, badIndicesPolicy(op.attrs()));
   op.setOutput(0, std::move(target));
 }
 

@@ -48,6 +48,13 @@ void divideRows(const kernels::RowPairs& pairs, const Tensor& updates, Tensor& t
 
 }  // namespace
 
+OutOfRange badIndicesPolicy(const Attributes& attrs) {
+  const std::string_view policy = attrs.text("bad_indices_policy", "");
+  if (policy == "IGNORE") return OutOfRange::kSkip;
+  requireValidModel(policy.empty() || policy == "DEFAULT" || policy == "ERROR", "unknown bad_indices_policy ", policy);
+  return OutOfRange::kFail;
+}
+
 Tensor checkedIndices(const Tensor& indices, int64_t limit, const char* name, OutOfRange policy) {
   const auto isInRange = [limit](int64_t index) { return static_cast<uint64_t>(index) < static_cast<uint64_t>(limit); };
   if (indices.dtype() == DataType::kInt32 && std::ranges::all_of(indices.values<int32_t>(), isInRange)) return indices;

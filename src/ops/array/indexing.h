@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/tensor.h"
+#include "graph/attributes.h"
 #include "kernels/indexed_rows.h"
 
 namespace sigrun::ops {
@@ -15,6 +16,9 @@ enum class OutOfRange {
   kSkip,
   kSkipNegative
 };
+
+/// What the attribute "bad_indices_policy" asks for.
+OutOfRange badIndicesPolicy(const Attributes& attrs);
 
 /// Integer `indices` as int32, each in [0, limit). `name` says what one is, in the error.
 Tensor checkedIndices(const Tensor& indices, int64_t limit, const char* name = "index",

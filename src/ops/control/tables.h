@@ -8,7 +8,8 @@
 namespace sigrun::ops {
 
 OpTable controlFlowOps();
+OpTable diagnosticOps();
 
-inline std::vector<OpTable> controlTables() { return {controlFlowOps()}; }
+inline std::vector<OpTable> controlTables() { return {controlFlowOps(), diagnosticOps()}; }
 
 }  // namespace sigrun::ops

@@ -7,6 +7,9 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> listTables() { return {}; }
+OpTable tensorListOps();
+OpTable tensorArrayOps();
+
+inline std::vector<OpTable> listTables() { return {tensorListOps(), tensorArrayOps()}; }
 
 }  // namespace sigrun::ops

@@ -8,7 +8,8 @@
 namespace sigrun::ops {
 
 OpTable variableAccessOps();
+OpTable variablePartOps();
 
-inline std::vector<OpTable> variableTables() { return {variableAccessOps()}; }
+inline std::vector<OpTable> variableTables() { return {variableAccessOps(), variablePartOps()}; }
 
 }  // namespace sigrun::ops
