@@ -134,7 +134,10 @@ Lowered lower(Graph& graph, const SourceNode& node, std::vector<Value> inputs) {
   }
   // Our own ops trust their attributes, so a file must not name them. With the quotes, it is an op that we lack.
   const std::string op = node.op.starts_with('_') ? concat("\"", node.op, "\"") : node.op;
-  return {graph.add(op, node.name, std::move(inputs), node.attrs()).node};
+  Attributes attrs = node.attrs();
+  // Passes take "T" for the one dtype that a node computes in. Assert and its like list their inputs' dtypes there.
+  if (std::get_if<DataType>(attrs.find("T")) == nullptr) attrs.erase("T");
+  return {graph.add(op, node.name, std::move(inputs), std::move(attrs)).node};
 }
 
 bool takesReference(std::string_view op) {
