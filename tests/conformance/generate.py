@@ -88,6 +88,7 @@ def record(case, blob):
             results = [results[index] for index in case.kept_outputs]
         fetches = [tensor.name for result in results for tensor in fetchable(result)]
         graph_def = graph.as_graph_def()
+        case.rewrite(graph_def)
         entry = {
             "subject": case.subject,
             "note": case.note,

@@ -1,5 +1,6 @@
 """What the files in cases/ describe their cases with. README.md is the manual."""
 
+import contextlib
 import inspect
 from dataclasses import dataclass
 
@@ -108,6 +109,7 @@ class Case:
         self.note = ""
         self.check = {}
         self.kept_outputs = None
+        self.rewrite = lambda graph_def: None
 
     @classmethod
     def of(cls, function, *values, covers=(), declare_shapes=True):
@@ -129,6 +131,18 @@ class Case:
         self.check = {"random": True, "low": low, "high": high}
         return self
 
+    def rewritten(self, rewrite):
+        self.rewrite = rewrite
+        return self
+
     def outputs(self, *indices):
         self.kept_outputs = indices
         return self
+
+
+@contextlib.contextmanager
+def frames():
+    """Within this, as a context or a decorator, tf.cond and tf.while_loop give Switch and Merge."""
+    tf.compat.v1.disable_control_flow_v2()
+    yield
+    tf.compat.v1.enable_control_flow_v2()
