@@ -12,9 +12,9 @@ namespace {
 bool isPlaceholder(const SourceNode& node) { return node.op == "Placeholder" || node.op == "PlaceholderV2"; }
 
 bool canBeOutput(const SourceNode& node) {
-  // Freezing leaves unused constants behind, training leaves updates and summaries, and control flow its own parts.
+  // Freezing leaves unused weights behind, training leaves variables and summaries, and control flow its own parts.
   const bool isLeftover = node.op == structural::kConstant || node.op.starts_with("Placeholder") ||
-                          node.op.starts_with("Variable") || node.op.starts_with("Assign") ||
+                          node.op.starts_with("Var") || node.op.find("Variable") != std::string::npos || node.name.ends_with("/read") || node.op.starts_with("Assign") ||
                           node.op.ends_with("Summary") || isOpOrRefOp(node.op, "Switch") ||
                           isOpOrRefOp(node.op, "Exit");
   return !isLeftover && outputCount(node) != 0 && !isHandle(outputType(node, 0));
