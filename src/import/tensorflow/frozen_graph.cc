@@ -18,7 +18,7 @@ class FrozenGraphImporter : public Importer {
     GraphModel::Parts parts = {.format = "graph-def"};
     blaming(entry_, [&] {
       parts.graph = readGraphDef(files_, entry_);
-      requireValidModel(!parts.graph.top.nodes().empty(), "the graph has no nodes");
+      requireValidModel(parts.graph.top.nodes().size() != 0, "the graph has no nodes");
       parts.signatures.push_back(defaultSignature(parts.graph));
       // tf.tables_initializer() has this name, and is kept by those who freeze a graph with tables.
       if (const SourceNode* fillTables = parts.graph.top.find("init_all_tables")) {

@@ -16,6 +16,8 @@ using proto::bytesField;
 using proto::Fields;
 using proto::varintField;
 
+constexpr std::string_view kOutputShapes = "_output_shapes";
+
 /// NodeDef, OpDef, ArgDef and NameAttrList all start with a name.
 std::string_view nameIn(std::string_view message) { return proto::findField(message, bytesField(1)).bytes; }
 
@@ -76,7 +78,7 @@ void addEncodedAttribute(NodeAttributes& attributes, std::string_view name, std:
   }
 }
 
-SourceNode parseNode(std::string_view nodeDef) {
+SourceNode parseNode(std::string_view nodeDef, Level level) {
   constexpr uint32_t kName = bytesField(1);
   constexpr uint32_t kOp = bytesField(2);
   constexpr uint32_t kInput = bytesField(3);
@@ -89,9 +91,10 @@ SourceNode parseNode(std::string_view nodeDef) {
     if (field.label == kInput) node.inputs.emplace_back(field.bytes);
   }
   if (nodeDef.size() >= kWeightBytes && node.op == structural::kConstant) {
-    blaming(concat("Const node \"", node.name, "\""), [&] { node.editAttributes() = parseNodeAttributes(nodeDef); });
+    blaming(concat("Const node \"", node.name, "\""),
+            [&] { node.editAttributes() = parseNodeAttributes(nodeDef, level); });
   } else {
-    node.deferAttributes(nodeDef);
+    node.deferAttributes(nodeDef, level);
   }
   return node;
 }
@@ -105,7 +108,7 @@ void addGraphFields(SourceGraph& graph, std::string_view message) {
   constexpr uint32_t kLibraryFunction = bytesField(1);
   constexpr uint32_t kProducer = varintField(1);
   for (Fields field(message); field.next();) {
-    if (field.label == kNode) graph.top.add(parseNode(field.bytes));
+    if (field.label == kNode) graph.top.add(parseNode(field.bytes, Level::kTop));
     if (field.label == kVersions) graph.producer = proto::findField(field.bytes, kProducer).integer;
     if (field.label != kLibrary) continue;
     for (Fields function(field.bytes); function.next();) {
@@ -173,7 +176,7 @@ SourceFunction parseFunction(std::string_view functionDef) {
   SourceFunction function;
   std::unordered_map<std::string, std::string> results;
   for (Fields field(functionDef); field.next();) {
-    if (field.label == kNode) function.body.add(parseNode(field.bytes));
+    if (field.label == kNode) function.body.add(parseNode(field.bytes, Level::kFunction));
     if (field.label == kControlResult)
       function.controlResults.push_back(concat("^", proto::MapEntry(field.bytes).value));
     if (field.label == kResult) {
@@ -190,13 +193,15 @@ SourceFunction parseFunction(std::string_view functionDef) {
   return function;
 }
 
-NodeAttributes parseNodeAttributes(std::string_view nodeDef) {
+NodeAttributes parseNodeAttributes(std::string_view nodeDef, Level level) {
   constexpr uint32_t kAttr = bytesField(5);
   NodeAttributes attributes;
   for (Fields field(nodeDef); field.next();) {
     if (field.label != kAttr) continue;
     const proto::MapEntry entry(field.bytes);
-    addEncodedAttribute(attributes, entry.key, entry.value);
+    const bool isHint = entry.key.starts_with('_');
+    if (!isHint || (level == Level::kTop && entry.key == kOutputShapes))
+      addEncodedAttribute(attributes, entry.key, entry.value);
   }
   return attributes;
 }
@@ -205,7 +210,7 @@ void addAttribute(NodeAttributes& attributes, std::string_view name, Attributes:
   requireRoom(attributes.values);
   if (!name.starts_with('_')) {
     attributes.values.set(name, std::move(value));
-  } else if (auto* shapes = std::get_if<std::vector<PartialShape>>(&value); shapes && name == "_output_shapes") {
+  } else if (auto* shapes = std::get_if<std::vector<PartialShape>>(&value); shapes && name == kOutputShapes) {
     attributes.outputShapes = std::move(*shapes);
   }
 }

@@ -14,7 +14,7 @@ SourceGraph parseGraphDef(std::string_view message);
 SourceGraph readGraphDef(const FileSet& files, const std::string& path);
 
 SourceFunction parseFunction(std::string_view functionDef);
-NodeAttributes parseNodeAttributes(std::string_view nodeDef);
+NodeAttributes parseNodeAttributes(std::string_view nodeDef, Level level);
 
 /// Stores an attribute, unless it is one of the hints that TensorFlow starts with an underscore.
 void addAttribute(NodeAttributes& attributes, std::string_view name, Attributes::Value value);

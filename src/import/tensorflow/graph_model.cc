@@ -13,10 +13,10 @@ bool isPlaceholder(const SourceNode& node) { return node.op == "Placeholder" || 
 
 bool canBeOutput(const SourceNode& node) {
   // Freezing leaves unused weights behind, training leaves variables and summaries, and control flow its own parts.
-  const bool isLeftover = node.op == structural::kConstant || node.op.starts_with("Placeholder") ||
-                          node.op.starts_with("Var") || node.op.find("Variable") != std::string::npos || node.name.ends_with("/read") || node.op.starts_with("Assign") ||
-                          node.op.ends_with("Summary") || isOpOrRefOp(node.op, "Switch") ||
-                          isOpOrRefOp(node.op, "Exit");
+  const bool isLeftover =
+      node.op == structural::kConstant || node.op.starts_with("Placeholder") || node.op.starts_with("Var") ||
+      node.op.find("Variable") != std::string::npos || node.name.ends_with("/read") || node.op.starts_with("Assign") ||
+      node.op.ends_with("Summary") || isOpOrRefOp(node.op, "Switch") || isOpOrRefOp(node.op, "Exit");
   return !isLeftover && outputCount(node) != 0 && !isHandle(outputType(node, 0));
 }
 
@@ -85,17 +85,14 @@ void completeSavedSignature(const SourceGraph& graph, Signature& signature) {
 }
 
 std::vector<const SourceNode*> unconsumedNodes(const SourceGraph& graph) {
-  const std::vector<SourceNode>& nodes = graph.top.nodes();
-  std::vector<bool> isConsumed(nodes.size());
-  for (const SourceNode& node : nodes) {
-    for (const std::string& input : node.inputs) {
-      if (const std::optional<Endpoint> source = graph.tryResolve(graph.top, input))
-        isConsumed[source->node - nodes.data()] = true;
-    }
+  std::unordered_set<const SourceNode*> consumed;
+  for (const SourceNode& node : graph.top.nodes()) {
+    for (const std::string& input : node.inputs)
+      consumed.insert(graph.tryResolve(graph.top, input).value_or(Endpoint()).node);
   }
   std::vector<const SourceNode*> unconsumed;
-  for (size_t index = 0; index < nodes.size(); ++index) {
-    if (!isConsumed[index]) unconsumed.push_back(&nodes[index]);
+  for (const SourceNode& node : graph.top.nodes()) {
+    if (!consumed.contains(&node)) unconsumed.push_back(&node);
   }
   return unconsumed;
 }

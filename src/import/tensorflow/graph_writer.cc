@@ -121,6 +121,7 @@ std::vector<Endpoint> GraphWriter::dependenciesOf(const SourceNode& node) const 
   } else if (isOpOrRefOp(node.op, "Enter")) {
     fail(ErrorCode::kInvalidModel, "a tensor that depends on ", describe(node), " is used outside its loop");
   } else {
+    dependencies.reserve(node.inputs.size());
     addInputsOf(node);
   }
   return dependencies;
@@ -131,13 +132,13 @@ void GraphWriter::write(const SourceNode& node, std::span<const Endpoint> depend
   if (isOpOrRefOp(node.op, "Merge")) return writeMerge(node, dependencies);
   if (isOpOrRefOp(node.op, "Exit")) return writeExit(node, dependencies);
 
-  std::vector<Value> inputs = placeNode(node, dependencies, {takesReference(node.op)});
+  std::vector<Value> inputs = placeNode(node, dependencies);
   Written& written = written_[&node];
   Graph& graph = *written.anchor.region->graph;
   const FunctionalOp* functional = findFunctionalOp(node.op);
   if (functional == nullptr && context_.source.findFunction(node.op) == nullptr) {
     written.lowered = lower(graph, node, std::move(inputs));
-    if (node.op == "RefIdentity") written.lowered.isReference = operandOf(dependencies[0]).isReference;
+    if (node.op == "RefIdentity") written.lowered.isReference = isReference_[0];
     return;
   }
   Node* call = graph.add(functional ? functional->structuralOp : structural::kCall, node.name, std::move(inputs)).node;
@@ -188,42 +189,47 @@ GraphWriter::Operand GraphWriter::valueOf(Endpoint tensor) {
 }
 
 /// Finds the region for `node`, records it, and returns the node's inputs there. TF1 variables among them are read,
-/// except where `keepsReference` is set for that input.
+/// except where `keepsReference` says so for that input.
 std::vector<Value> GraphWriter::placeNode(const SourceNode& node, std::span<const Endpoint> dependencies,
-                                          const std::vector<bool>& keepsReference) {
+                                          FunctionRef<bool(size_t)> keepsReference) {
   Written& written = written_[&node];
-  std::vector<Placed> uses;
-  std::vector<bool> isReference;
+  uses_.clear();
+  isReference_.clear();
   for (const Endpoint& dependency : dependencies) {
     const Operand operand = operandOf(dependency);
     narrow(written.condition, operand.condition);
-    uses.insert(uses.end(), {operand.placed, operand.anchor});
-    isReference.push_back(operand.isReference);
+    uses_.push_back(operand.placed);
+    uses_.push_back(operand.anchor);
+    isReference_.push_back(operand.isReference);
   }
-  Region& region = branches_.place(written.condition, uses);
+  Region& region = branches_.place(written.condition, uses_);
   written.anchor = {&region};
 
   std::vector<Value> inputs;
+  inputs.reserve(dependencies.size());
   for (size_t index = 0; index < dependencies.size(); ++index) {
     if (dependencies[index].isControl()) continue;
-    const bool isKept = inputs.size() < keepsReference.size() && keepsReference[inputs.size()];
-    inputs.push_back(uses[2 * index].value);
-    if (isReference[index] && !isKept) {
+    inputs.push_back(uses_[2 * index].value);
+    if (isReference_[index] && !keepsReference(inputs.size() - 1)) {
       inputs.back() = region.graph->add("ReadVariableOp", dependencies[index].node->name, {inputs.back()});
     }
   }
   return inputs;
 }
 
+std::vector<Value> GraphWriter::placeNode(const SourceNode& node, std::span<const Endpoint> dependencies) {
+  return placeNode(node, dependencies, [&](size_t input) { return input == 0 && takesReference(node.op); });
+}
+
 void GraphWriter::writeSwitch(const SourceNode& node, std::span<const Endpoint> dependencies) {
   const Endpoint predicate = originOfInput(context_.source, context_.scope, node, 1);
-  const std::vector<Value> inputs = placeNode(node, dependencies, {takesReference(node.op)});
+  const std::vector<Value> inputs = placeNode(node, dependencies);
   if (inputs.size() != 2 || dependencies[0].isControl()) {
     fail(ErrorCode::kInvalidModel, describe(node), " does not have 2 inputs");
   }
   Written& written = written_[&node];
   written.lowered.outputs = {inputs[0], inputs[0]};
-  written.lowered.isReference = takesReference(node.op) && operandOf(dependencies[0]).isReference;
+  written.lowered.isReference = takesReference(node.op) && isReference_[0];
   if (predicate.node == context_.loopCond) return;
 
   const int64_t caseCount = node.op == "_SwitchN" ? node.attrs().integer("num_outs") : 0;
@@ -264,7 +270,8 @@ void GraphWriter::writeExit(const SourceNode& node, std::span<const Endpoint> de
       const bool isKept = variable.merge == nullptr && takesReference(variable.enter->op);
       isReference.push_back(isKept && operandOf(entered[isReference.size()]).isReference);
     }
-    std::vector<Value> inputs = placeNode(*frame->loopCond, dependencies, isReference);
+    std::vector<Value> inputs =
+        placeNode(*frame->loopCond, dependencies, [&](size_t input) -> bool { return isReference[input]; });
     loop.lowered.node = loop.anchor.region->graph->add(structural::kWhile, frame->name, std::move(inputs)).node;
     for (const bool isBody : {false, true})
       loop.lowered.node->bodies.push_back(writeLoopPart(*frame, isReference, isBody));

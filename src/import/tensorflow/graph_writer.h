@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/function_ref.h"
 #include "graph/graph.h"
 #include "import/tensorflow/branches.h"
 #include "import/tensorflow/frames.h"
@@ -67,7 +68,8 @@ class GraphWriter {
   Operand operandOf(Endpoint endpoint);
   Operand valueOf(Endpoint tensor);
   std::vector<Value> placeNode(const SourceNode& node, std::span<const Endpoint> dependencies,
-                               const std::vector<bool>& keepsReference);
+                               FunctionRef<bool(size_t)> keepsReference);
+  std::vector<Value> placeNode(const SourceNode& node, std::span<const Endpoint> dependencies);
 
   void writeSwitch(const SourceNode& node, std::span<const Endpoint> dependencies);
   void writeMerge(const SourceNode& node, std::span<const Endpoint> dependencies);
@@ -79,6 +81,9 @@ class GraphWriter {
   Graph graph_;
   Branches branches_;
   std::unordered_map<const SourceNode*, Written> written_;
+  // About the dependencies of the node that was placed last. Kept here so that they are not allocated for each.
+  std::vector<Placed> uses_;
+  std::vector<bool> isReference_;
 };
 
 }  // namespace sigrun::tensorflow

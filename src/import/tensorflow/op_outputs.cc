@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 #include "core/limits.h"
 #include "import/tensorflow/op_output_table.h"
@@ -22,14 +23,12 @@ std::string_view takeSuffix(std::string_view& text, char separator) {
 class OutputArguments {
  public:
   explicit OutputArguments(const SourceNode& node) : node_(node) {
-    const auto opOf = [](std::string_view line) { return line.substr(0, line.find(' ')); };
-    const auto* line = std::ranges::lower_bound(kOpOutputs, std::string_view(node.op), {}, opOf);
-    isListed_ = line != std::end(kOpOutputs) && opOf(*line) == node.op;
-    rest_ = ":T";
-    if (isListed_) {
-      std::string_view whole = *line;
-      rest_ = takeSuffix(whole, ' ');
-    }
+    const auto isBefore = [&](const char* line) { return std::strcmp(line, node.op.c_str()) < 0; };
+    const auto* found = std::ranges::partition_point(kOpOutputs, isBefore);
+    std::string_view line = found != std::end(kOpOutputs) ? *found : "";
+    const std::string_view outputs = takeSuffix(line, ' ');
+    isListed_ = line == node.op;
+    rest_ = isListed_ ? outputs : ":T";
   }
 
   bool next() {

@@ -110,25 +110,28 @@ class SavedModelImporter : public Importer {
     }
   }
 
-  /// The nodes whose values are used. Init ops store every asset's path in a variable, which is no use unless it is read.
-std::unordered_set<const SourceNode*> findUsedValues() const {
-  std::unordered_set<const SourceNode*> used;
-  for (const bool takesAssignments : {false, true}) {
-    for (const SourceNode* node : reached_) {
-      const bool assigns = (node->op == "Assign" || node->op == "AssignVariableOp") && !node->inputs.empty();
-      if (assigns != takesAssignments || (assigns && !used.contains(&nodeOf(node->inputs[0])) && !used.contains(node))) continue;
-      for (const std::string& input : node->inputs) {
-        if (!input.starts_with('^')) used.insert(&nodeOf(input));
+  /// The nodes whose values are used. Init ops store every asset's path in a variable, which is no use unless it is
+  /// read.
+  std::unordered_set<const SourceNode*> findUsedValues() const {
+    std::unordered_set<const SourceNode*> used;
+    for (const bool takesAssignments : {false, true}) {
+      for (const SourceNode* node : reached_) {
+        const bool assigns = (node->op == "Assign" || node->op == "AssignVariableOp") && !node->inputs.empty();
+        if (assigns != takesAssignments ||
+            (assigns && !used.contains(&nodeOf(node->inputs[0])) && !used.contains(node)))
+          continue;
+        for (const std::string& input : node->inputs) {
+          if (!input.starts_with('^')) used.insert(&nodeOf(input));
+        }
       }
     }
+    return used;
   }
-  return used;
-}
 
-void bindAssets() {
-if (meta_.assets.empty()) return;
-const std::unordered_set<const SourceNode*> used = findUsedValues();
-std::unordered_set<std::string> paths;
+  void bindAssets() {
+    if (meta_.assets.empty()) return;
+    const std::unordered_set<const SourceNode*> used = findUsedValues();
+    std::unordered_set<std::string> paths;
     for (const MetaGraph::Asset& asset : meta_.assets) {
       SourceNode& node = *meta_.graph.top.find(nodeOf(asset.tensor).name);
       const std::string path = "assets/" + asset.filename;

@@ -12,12 +12,6 @@
 namespace sigrun::tensorflow {
 namespace {
 
-const SourceNode* findIn(const std::vector<SourceNode>& nodes, const std::unordered_map<std::string, int>& indices,
-                         std::string_view name) {
-  const auto found = indices.find(std::string(name));
-  return found != indices.end() ? &nodes[found->second] : nullptr;
-}
-
 /// Takes a trailing ":3" off `name`. Without one, the index is 0.
 int takeIndex(std::string_view& name) {
   const size_t colon = name.rfind(':');
@@ -34,11 +28,11 @@ int takeIndex(std::string_view& name) {
 std::string suggestNames(const NodeSet& scope, std::string_view wanted) {
   constexpr size_t kShown = 12;
   wanted = wanted.substr(0, wanted.find(':'));
-  const std::vector<SourceNode>& nodes = scope.nodes();
+
   std::vector<std::string> names;
   for (const bool isSimilar : {true, false}) {
-    for (const SourceNode& node : nodes) {
-      const bool isAtAnEnd = node.op == "Placeholder" || nodes.data() + nodes.size() - &node <= kShown / 2;
+    for (size_t fromEnd = scope.nodes().size(); const SourceNode& node : scope.nodes()) {
+      const bool isAtAnEnd = fromEnd-- <= kShown / 2 || node.op == "Placeholder";
       const bool matches = node.name.find(wanted) != std::string::npos;
       if (names.size() < kShown && matches == isSimilar && (matches || isAtAnEnd)) names.push_back(node.name);
     }
@@ -51,7 +45,7 @@ std::string suggestNames(const NodeSet& scope, std::string_view wanted) {
 const NodeAttributes& SourceNode::attributes() const {
   if (!attributes_) {
     try {
-      attributes_ = std::make_unique<NodeAttributes>(parseNodeAttributes(encoded_));
+      attributes_ = std::make_unique<NodeAttributes>(parseNodeAttributes(encoded_, level_));
     } catch (Error& error) {
       error.addPlace(concat(op, " node \"", name, "\""));
       throw;
@@ -74,25 +68,27 @@ void SourceNode::becomeConstant(Tensor value) {
   edited.values.setType("dtype", value.dtype()).setConstant("value", makeConstant(std::move(value)));
 }
 
+void NamedNodes::add(SourceNode node) {
+  if (nodes_.size() == limits::kNodes) fail(ErrorCode::kLimit, "the graph has more than ", limits::kNodes, " nodes");
+  SourceNode& added = nodes_.emplace_back(std::move(node));
+  requireValidModel(byName_.try_emplace(added.name, &added).second, "two nodes are named \"", added.name, "\"");
+}
+
+SourceNode* NamedNodes::find(std::string_view name) const {
+  const auto found = byName_.find(name);
+  return found != byName_.end() ? found->second : nullptr;
+}
+
 void NodeSet::add(SourceNode node) {
   requireValidModel(!node.op.empty(), "node \"", node.name, "\" has no op");
-  requireValidModel(nodeIndices_.emplace(node.name, nodes_.size()).second, "two nodes are named \"", node.name, "\"");
-  if (nodes_.size() == limits::kNodes) fail(ErrorCode::kLimit, "the graph has more than ", limits::kNodes, " nodes");
   hasFrames_ = hasFrames_ || isOpOrRefOp(node.op, "Enter");
-  nodes_.push_back(std::move(node));
+  nodes_.add(std::move(node));
 }
 
 void NodeSet::addArgument(std::string name) {
-  argumentIndices_.emplace(name, arguments_.size());
-  arguments_.emplace_back().name = std::move(name);
-}
-
-const SourceNode* NodeSet::find(std::string_view name) const { return findIn(nodes_, nodeIndices_, name); }
-
-SourceNode* NodeSet::find(std::string_view name) { return const_cast<SourceNode*>(findIn(nodes_, nodeIndices_, name)); }
-
-const SourceNode* NodeSet::findArgument(std::string_view name) const {
-  return arguments_.empty() ? nullptr : findIn(arguments_, argumentIndices_, name);
+  SourceNode argument;
+  argument.name = std::move(name);
+  arguments_.add(std::move(argument));
 }
 
 void SourceGraph::addFunction(std::string name, SourceFunction function) {
@@ -118,13 +114,15 @@ const SourceFunction* SourceGraph::findFunction(const std::string& name) const {
 std::optional<Endpoint> SourceGraph::tryResolve(const NodeSet& scope, std::string_view input) const {
   if (input.starts_with('^')) {
     const SourceNode* node = scope.find(input.substr(1));
-    if (node == nullptr) node = scope.findArgument(input.substr(1));
+    if (node == nullptr) node = scope.arguments().find(input.substr(1));
     return node != nullptr ? std::optional(Endpoint{node, Endpoint::kControl}) : std::nullopt;
   }
   int64_t index = takeIndex(input);
-  if (const SourceNode* argument = scope.findArgument(input)) return Endpoint{argument, static_cast<int>(index)};
-
-  const size_t colon = &scope != &top ? input.find(':') : std::string_view::npos;
+  const bool isInFunction = &scope != &top;
+  const size_t colon = isInFunction ? input.find(':') : std::string_view::npos;
+  if (isInFunction && colon == std::string_view::npos) {
+    if (const SourceNode* argument = scope.arguments().find(input)) return Endpoint{argument, static_cast<int>(index)};
+  }
   const SourceNode* node = scope.find(input.substr(0, colon));
   if (node == nullptr) return std::nullopt;
   if (colon != std::string_view::npos) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,11 +15,13 @@
 
 namespace sigrun::tensorflow {
 
+enum class Level { kTop, kFunction };
+
 struct NodeAttributes {
   Attributes values;
   /// The attributes that name functions, each as a list of texts.
   Attributes functions;
-  /// From "_output_shapes". Empty if the file does not say.
+  /// From "_output_shapes". Empty if the file does not say, and within functions.
   std::vector<PartialShape> outputShapes;
 };
 
@@ -33,12 +36,16 @@ class SourceNode {
   const Attributes& attrs() const { return attributes().values; }
   NodeAttributes& editAttributes();
   /// Keeps a NodeDef to decode the attributes from on first use, since most nodes of a file are never reached.
-  void deferAttributes(std::string_view nodeDef) { encoded_ = nodeDef; }
+  void deferAttributes(std::string_view nodeDef, Level level) {
+    encoded_ = nodeDef;
+    level_ = level;
+  }
   /// Makes this a Const without inputs.
   void becomeConstant(Tensor value);
 
  private:
   mutable std::string encoded_;
+  Level level_ = Level::kTop;
   mutable std::unique_ptr<NodeAttributes> attributes_;
 };
 
@@ -53,27 +60,40 @@ struct Endpoint {
   bool operator==(const Endpoint&) const = default;
 };
 
-/// The top level of a file, or a function's body. Pointers to its nodes hold once the last is added.
-class NodeSet {
+/// Nodes that keep their addresses, and can be found by name.
+class NamedNodes {
  public:
   /// Fails if the name is taken.
   void add(SourceNode node);
+  /// nullptr if there is none.
+  SourceNode* find(std::string_view name) const;
+
+  auto begin() const { return nodes_.begin(); }
+  auto end() const { return nodes_.end(); }
+  size_t size() const { return nodes_.size(); }
+
+ private:
+  std::deque<SourceNode> nodes_;
+  std::unordered_map<std::string_view, SourceNode*> byName_;
+};
+
+/// The top level of a file, or a function's body.
+class NodeSet {
+ public:
+  void add(SourceNode node);
   void addArgument(std::string name);
 
-  const std::vector<SourceNode>& nodes() const { return nodes_; }
-  const std::vector<SourceNode>& arguments() const { return arguments_; }
+  const NamedNodes& nodes() const { return nodes_; }
+  const NamedNodes& arguments() const { return arguments_; }
   /// nullptr if there is none.
-  const SourceNode* find(std::string_view name) const;
-  SourceNode* find(std::string_view name);
-  const SourceNode* findArgument(std::string_view name) const;
+  const SourceNode* find(std::string_view name) const { return nodes_.find(name); }
+  SourceNode* find(std::string_view name) { return nodes_.find(name); }
   /// Whether it has TF1 loops.
   bool hasFrames() const { return hasFrames_; }
 
  private:
-  std::vector<SourceNode> nodes_;
-  std::vector<SourceNode> arguments_;
-  std::unordered_map<std::string, int> nodeIndices_;
-  std::unordered_map<std::string, int> argumentIndices_;
+  NamedNodes nodes_;
+  NamedNodes arguments_;
   bool hasFrames_ = false;
 };
 
