@@ -42,6 +42,7 @@ const SUITES = {
   },
   api: () => passesFolder('api', bothNodes()),
   conformance: () => passesFolder('conformance', bothNodes()),
+  tflite: () => passesFolder('tflite', bothNodes()),
   browser: () => passesFolder('browser', [process.execPath]),
 };
 

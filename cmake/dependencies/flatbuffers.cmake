@@ -5,3 +5,4 @@ sigrun_fetch(flatbuffers
 
 # Reading and verifying need only the headers.
 target_include_directories(sigrun_engine SYSTEM PRIVATE "${flatbuffers_SOURCE_DIR}/include")
+target_compile_definitions(sigrun_engine PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)

@@ -8,6 +8,7 @@
 #include "import/tensorflow/frozen_graph.h"
 #include "import/tensorflow/saved_model.h"
 #include "import/tfjs/tfjs_model.h"
+#include "import/tflite/tflite.h"
 
 namespace sigrun {
 namespace {
@@ -56,6 +57,7 @@ std::unique_ptr<Importer> openModel(const FileSet& files, const std::string& ent
   const FileBytes headBytes = readHead(files, entry);
   const std::string_view head = headBytes.view();
   requireValidModel(!head.empty(), entry, " is empty");
+  if (tflite::isTflite(head)) return tflite::open(files, entry);
   rejectStandIn(files, entry);
   if (isJson(head)) return tfjs::openGraphModel(files, entry);
   rejectOtherFormats(entry, head);

@@ -18,11 +18,11 @@ const ARRAY_TYPES = {
   bool: Uint8Array,
 };
 
-export const families = () => readdirSync(FOLDER).map((file) => file.replace(/\.gz$/, ''));
+export const families = (folder = FOLDER) => readdirSync(folder).map((file) => file.replace(/\.gz$/, ''));
 
 /** The cases of a family. Each stored tensor gets `data`: a typed array, or one Uint8Array per string. */
-export function readCases(family) {
-  const file = gunzipSync(readFileSync(new URL(`${family}.gz`, FOLDER)));
+export function readCases(family, folder = FOLDER) {
+  const file = gunzipSync(readFileSync(new URL(`${family}.gz`, folder)));
   const blobStart = file.indexOf('\n') + 1;
   const bytesAt = ([offset, length]) => new Uint8Array(file.subarray(blobStart + offset, blobStart + offset + length));
   const elementsOf = ({ dtype, at, lengths }) => {

@@ -9,12 +9,13 @@ namespace sigrun::ops {
 
 OpTable colorOps();
 OpTable decodeImageOps();
+OpTable detectionPostProcessOps();
 OpTable nonMaxSuppressionOps();
 OpTable resizeOps();
 OpTable warpOps();
 
 inline std::vector<OpTable> imageTables() {
-  return {colorOps(), decodeImageOps(), nonMaxSuppressionOps(), resizeOps(), warpOps()};
+  return {colorOps(), decodeImageOps(), detectionPostProcessOps(), nonMaxSuppressionOps(), resizeOps(), warpOps()};
 }
 
 }  // namespace sigrun::ops

@@ -7,6 +7,9 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> quantizedTables() { return {}; }
+OpTable quantizedElementwiseOps();
+OpTable quantizedLayerOps();
+
+inline std::vector<OpTable> quantizedTables() { return {quantizedElementwiseOps(), quantizedLayerOps()}; }
 
 }  // namespace sigrun::ops
