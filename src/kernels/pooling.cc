@@ -218,4 +218,21 @@ template void averagePool(const VolumeWindow&, const float*, float*);
 template void averagePool(const VolumeWindow&, const int8_t*, int8_t*);
 template void averagePool(const VolumeWindow&, const uint8_t*, uint8_t*);
 
+void dilate(const VolumeWindow& window, const float* input, const float* heights, float* output) {
+  const int channels = window.channels;
+  const int64_t pixels = int64_t{window.batch} * window.planes.output * window.rows.output * window.columns.output;
+  const int64_t cost = 4 * pixels * channels * window.planes.kernel * window.rows.kernel * window.columns.kernel;
+  parallelFor(pixels, cost, [&](int64_t begin, int64_t end, int /*lane*/) {
+    for (int pixel = static_cast<int>(begin); pixel < end; ++pixel) {
+      for (int channel = 0; channel < channels; channel += 4) {
+        Float4 best = Maximum<float>::identity();
+        window.forEachTap(pixel, [&](int source, size_t tap) {
+          best = atLeast(best, load4(input + source * channels + channel) + load4(heights + tap * channels + channel));
+        });
+        storeFirst(output + pixel * channels + channel, best, channels - channel);
+      }
+    }
+  });
+}
+
 }  // namespace sigrun::kernels

@@ -76,5 +76,23 @@ TEST_CASE("pools equal a plain loop", "[pooling]") {
   checkRandomPools<uint8_t>(3);
 }
 
+TEST_CASE("a dilation with flat heights equals a raised max pool", "[pooling]") {
+  Random random(4);
+  for (int trial = 0; trial < 30; ++trial) {
+    const VolumeWindow window{2, {}, randomAxis(random, 6), randomAxis(random, 6), random.integer(1, 9)};
+    const auto& [batch, planes, rows, columns, channels] = window;
+    const Tensor input = random.floats({batch, rows.input, columns.input, channels});
+    Tensor heights(DataType::kFloat, {rows.kernel, columns.kernel, channels});
+    for (int i = 0; float& height : heights.mutableValues<float>()) height = static_cast<float>(i++ % channels);
+    std::vector<float> actual(batch * rows.output * columns.output * channels), expected;
+    dilate(window, input.data<float>(), heights.data<float>(), actual.data());
+    for (int i = 0; i < actual.size(); ++i) {
+      expected.push_back(
+          static_cast<float>(std::ranges::max(valuesUnder(window, input.data<float>(), i)) + i % channels));
+    }
+    REQUIRE((actual == expected));
+  }
+}
+
 }  // namespace
 }  // namespace sigrun::kernels

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "kernels/parallel.h"
-#include "kernels/volume_window.h"
+#include "kernels/pooling.h"
 #include "ops/evaluate.h"
 #include "ops/nn/layer_weights.h"
 #include "ops/nn/tables.h"
@@ -93,16 +93,17 @@ Computation extractPatches(PrepareContext& op) {
 }
 
 template <typename T>
-void raiseToSums(const T* values, const T* heights, std::span<T> maxima) {
-  for (T& maximum : maxima) {
-    T sum;
-    if constexpr (std::is_integral_v<T>) {
-      __builtin_add_overflow(*values++, *heights++, &sum);
-    } else {
-      sum = *values++ + *heights++;
-    }
-    maximum = std::max(maximum, sum);
-  }
+T wrappingSum(T a, T b) {
+  if constexpr (std::is_integral_v<T>) return static_cast<T>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
+  return a + b;
+}
+
+/// Calls `visit` with each pair of elements, of the image and of the filter, that one element of a dilation depends on.
+void forEachTerm(const VolumeWindow& window, int outputIndex, FunctionRef<void(size_t, size_t)> visit) {
+  const int channel = outputIndex % window.channels;
+  window.forEachTap(outputIndex / window.channels, [&](int source, size_t tap) {
+    visit(source * window.channels + channel, tap * window.channels + channel);
+  });
 }
 
 Computation dilation(PrepareContext& op) {
@@ -113,22 +114,18 @@ Computation dilation(PrepareContext& op) {
           op.input(0).shape());
   op.declareOutput(0, op.input(0).dtype(), patches.gridWith(filter[2]));
   return [window = patches.window](RunContext& run) {
-    const size_t channels = window.channels;
-    const size_t pixels = run.output(0).size() / channels;
-    // One walk over the windows serves all dtypes.
-    const auto forEachTap = [&](FunctionRef<void(size_t, size_t, size_t)> visit) {
-      for (int pixel = 0; pixel < pixels; ++pixel) {
-        window.forEachTap(pixel,
-                          [&](int source, size_t tap) { visit(source * channels, tap * channels, pixel * channels); });
+    const Tensor &image = run.input(0), &heights = run.input(1);
+    Tensor& output = run.output(0);
+    if (image.dtype() == DataType::kFloat) {
+      return kernels::dilate(window, image.data<float>(), heights.data<float>(), output.mutableData<float>());
+    }
+    dispatch(Types<double>() + kIntegerTypes, image.dtype(), [&]<typename T>() {
+      const T *pixels = image.data<T>(), *taps = heights.data<T>();
+      for (int index = 0; T& best : output.mutableValues<T>()) {
+        best = std::numeric_limits<T>::lowest();
+        forEachTerm(window, index++,
+                    [&](size_t pixel, size_t tap) { best = std::max(best, wrappingSum(pixels[pixel], taps[tap])); });
       }
-    };
-    dispatch(kRealTypes, run.input(0).dtype(), [&]<typename T>() {
-      const T *image = run.input(0).data<T>(), *heights = run.input(1).data<T>();
-      const std::span<T> output = run.output(0).mutableValues<T>();
-      std::ranges::fill(output, std::numeric_limits<T>::lowest());
-      forEachTap([&](size_t source, size_t tap, size_t target) {
-        raiseToSums(image + source, heights + tap, output.subspan(target, channels));
-      });
     });
   };
 }
