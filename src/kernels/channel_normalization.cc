@@ -76,6 +76,10 @@ Float4 power(Float4 base, float exponent) {
 }  // namespace
 
 void channelMoments(const ChannelLayout& layout, const float* input, float* mean, float* variance) {
+  if (layout.outer == 0 || layout.inner == 0) {
+    for (float* moments : {mean, variance}) std::fill_n(moments, layout.channels, NAN);
+    return;
+  }
   const int groupSize = layout.inner == 1 ? kChannelsPerGroup : 1;
   const int64_t groups = (int64_t{layout.channels} + groupSize - 1) / groupSize;
   parallelFor(groups, 2 * costOf(layout), [&](int64_t begin, int64_t end, int /*lane*/) {
