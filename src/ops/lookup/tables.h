@@ -7,6 +7,8 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> lookupTables() { return {}; }
+OpTable lookupOps();
+
+inline std::vector<OpTable> lookupTables() { return {lookupOps()}; }
 
 }  // namespace sigrun::ops

@@ -7,6 +7,20 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> textTables() { return {}; }
+OpTable crossOps();
+OpTable decodingOps();
+OpTable exampleOps();
+OpTable formattingOps();
+OpTable hashOps();
+OpTable joinOps();
+OpTable letterCaseOps();
+OpTable regexOps();
+OpTable substringOps();
+OpTable unicodeOps();
+
+inline std::vector<OpTable> textTables() {
+  return {crossOps(), decodingOps(),   exampleOps(), formattingOps(), hashOps(),
+          joinOps(),  letterCaseOps(), regexOps(),   substringOps(),  unicodeOps()};
+}
 
 }  // namespace sigrun::ops
