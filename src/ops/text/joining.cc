@@ -109,7 +109,7 @@ void stringNGrams(RunContext& op) {
 
 }  // namespace
 
-OpTable joinOps() {
+OpTable stringJoinOps() {
   static constexpr OpDefinition kTable[] = {
       {"StringJoin", stringJoin},
       {"ReduceJoin", reduceJoin},

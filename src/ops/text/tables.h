@@ -12,15 +12,15 @@ OpTable decodingOps();
 OpTable exampleOps();
 OpTable formattingOps();
 OpTable hashOps();
-OpTable joinOps();
+OpTable stringJoinOps();
 OpTable letterCaseOps();
 OpTable regexOps();
 OpTable substringOps();
 OpTable unicodeOps();
 
 inline std::vector<OpTable> textTables() {
-  return {crossOps(), decodingOps(),   exampleOps(), formattingOps(), hashOps(),
-          joinOps(),  letterCaseOps(), regexOps(),   substringOps(),  unicodeOps()};
+  return {crossOps(),      decodingOps(),   exampleOps(), formattingOps(), hashOps(),
+          stringJoinOps(), letterCaseOps(), regexOps(),   substringOps(),  unicodeOps()};
 }
 
 }  // namespace sigrun::ops
