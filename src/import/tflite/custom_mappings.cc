@@ -97,7 +97,7 @@ void flex(OpSite& site) {
   tensorflow::SourceNode node;
   node.op = site.options().text("op");
   node.name = site.outputCount() > 0 ? site.outputTensor().name : node.op;
-  node.deferAttributes(site.options().text("node_def"));
+  node.deferAttributes(site.options().text("node_def"), tensorflow::Level::kTop);
   requireSupported(node.attributes().functions.entries().empty(), "the functions of ", node.op);
   const tensorflow::Lowered lowered = tensorflow::lower(site.converter().graph(), node, site.inputs());
   if (lowered.node != nullptr) lowered.node->isControlTarget = true;
