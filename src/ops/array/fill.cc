@@ -43,8 +43,6 @@ Computation empty(PrepareContext& op) {
   return repeat(op, shapeIn(op.value(0)), Tensor::zeros(op.attrs().type("dtype"), {}));
 }
 
-constexpr auto kRangeTypes = kIndexTypes + kFloatTypes;
-
 Computation range(PrepareContext& op) {
   const DataType dtype = op.input(0).dtype();
   for (int i = 0; i < 3; ++i) require(op.value(i).rank() <= 1, "the bounds must be scalars, got ", op.input(i));

@@ -139,7 +139,7 @@ Computation invertPermutation(PrepareContext& op) {
       require(sources[index] < 0, "the permutation repeats ", index);
       sources[index] = position++;
     }
-    copyElements(convertedTo(run.input(0).dtype(), inverse), 0, run.output(0), 0, position);
+    convertInto(inverse, run.output(0));
   };
 }
 

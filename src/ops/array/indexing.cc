@@ -96,6 +96,16 @@ Tensor flatIndices(const Tensor& indices, const Shape& shape, OutOfRange policy)
   return flat;
 }
 
+Tensor indicesWhere(int64_t count, FunctionRef<bool(int32_t)> isKept) {
+  Tensor indices(DataType::kInt32, {count});
+  int32_t* kept = indices.mutableData<int32_t>();
+  int32_t keptCount = 0;
+  for (int32_t index = 0; index < count; ++index) {
+    if (isKept(index)) kept[keptCount++] = index;
+  }
+  return indices.view(0, {keptCount});
+}
+
 Gather::Gather(const Shape& params, const Shape& indices, int64_t axis, int64_t batchDims)
     : axis_(params.resolveAxis(axis)) {
   require(batchDims >= -indices.rank() && batchDims <= indices.rank(), "batch_dims ", batchDims,

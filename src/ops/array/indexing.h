@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "core/function_ref.h"
 #include "core/tensor.h"
 #include "graph/attributes.h"
 #include "kernels/indexed_rows.h"
@@ -27,6 +28,9 @@ Tensor checkedIndices(const Tensor& indices, int64_t limit, const char* name = "
 /// The row-major position in `shape` of each tuple along the last axis of `indices`, as int32. Tuples have the
 /// length of the shape.
 Tensor flatIndices(const Tensor& indices, const Shape& shape, OutOfRange policy = OutOfRange::kFail);
+
+/// The numbers in [0, count) that `isKept`, as int32. It is asked about each once, in order.
+Tensor indicesWhere(int64_t count, FunctionRef<bool(int32_t)> isKept);
 
 /// GatherV2 for these shapes.
 class Gather {

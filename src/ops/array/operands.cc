@@ -75,6 +75,8 @@ Tensor convertedTo(DataType dtype, const Tensor& tensor) {
   return result;
 }
 
+void convertInto(const Tensor& from, Tensor& to) { copyElements(convertedTo(to.dtype(), from), 0, to, 0, to.size()); }
+
 Tensor oneOf(DataType dtype) {
   if (!isComplex(dtype)) return convertedTo(dtype, Tensor::scalar<int64_t>(1));
   const Tensor real = oneOf(dtype == DataType::kComplex64 ? DataType::kFloat : DataType::kDouble);

@@ -27,6 +27,8 @@ Tensor indexVector(DataType dtype, std::span<const int64_t> values);
 /// Converts between dtypes of real numbers and bool, as C++ does. Floats convert only to floats. It shares the
 /// elements if they have that dtype already.
 Tensor convertedTo(DataType dtype, const Tensor& tensor);
+/// Writes the converted elements to a tensor of the same size.
+void convertInto(const Tensor& from, Tensor& to);
 /// A scalar 1, or true.
 Tensor oneOf(DataType dtype);
 

@@ -5,10 +5,13 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "core/dispatch.h"
 #include "core/error.h"
 #include "core/limits.h"
 
 namespace sigrun::ops {
+
+constexpr auto kRangeTypes = kIndexTypes + kFloatTypes;
 
 /// How many of `start`, `start + delta`... come before `limit`. It is 0 if `delta` leads away from it.
 template <typename T>

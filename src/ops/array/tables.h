@@ -7,16 +7,20 @@
 
 namespace sigrun::ops {
 
+OpTable countingOps();
+OpTable diagonalOps();
 OpTable fillOps();
 OpTable gatherScatterOps();
 OpTable joinOps();
 OpTable rearrangeOps();
+OpTable searchOps();
 OpTable shapeOps();
 OpTable sliceOps();
 OpTable spatialOps();
 
 inline std::vector<OpTable> arrayTables() {
-  return {fillOps(), gatherScatterOps(), joinOps(), rearrangeOps(), shapeOps(), sliceOps(), spatialOps()};
+  return {countingOps(),  diagonalOps(), fillOps(),  gatherScatterOps(), joinOps(),
+          rearrangeOps(), searchOps(),   shapeOps(), sliceOps(),         spatialOps()};
 }
 
 }  // namespace sigrun::ops

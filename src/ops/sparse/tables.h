@@ -1,4 +1,4 @@
-// Sparse, ragged and segment ops.
+// Sparse and ragged tensors, segments and sets.
 #pragma once
 
 #include <vector>
@@ -7,6 +7,15 @@
 
 namespace sigrun::ops {
 
-inline std::vector<OpTable> sparseTables() { return {}; }
+OpTable raggedOps();
+OpTable raggedVariantOps();
+OpTable segmentOps();
+OpTable setOps();
+OpTable sparseLayoutOps();
+OpTable sparseMathOps();
+
+inline std::vector<OpTable> sparseTables() {
+  return {raggedOps(), raggedVariantOps(), segmentOps(), setOps(), sparseLayoutOps(), sparseMathOps()};
+}
 
 }  // namespace sigrun::ops
