@@ -37,7 +37,8 @@ function defineFunction(name, nodeDef, result) {
   return { signature: { name, inputArg: [{ name: 'x' }], outputArg: [{ name: 'y' }] }, nodeDef, ret: { y: result } };
 }
 
-const call = (name, input, callee) => node(name, 'PartitionedCall', [input], { f: { func: { name: callee } } });
+const call = (name, input, callee) =>
+  node(name, 'PartitionedCall', [input], { f: { func: { name: callee } }, Tout: { list: { type: ['DT_FLOAT'] } } });
 
 test('weights are decoded to the dtypes of the graph', async () => {
   const cases = [
