@@ -3,6 +3,7 @@ import { SigrunError, toSigrunError } from '../errors.js';
 import { ARCHIVE_SNIFF_BYTES, isArchive, isGzip, isTar, isZip } from './content.js';
 import { safePath, type ModelFiles } from './folder.js';
 import { chooseEntry, folderOf } from './listing.js';
+import { readStream } from './stream.js';
 
 const MAX_ENTRIES = 20_000;
 const MAX_EXPANSION_RATIO = 100;
@@ -75,17 +76,6 @@ function gunzip(bytes: Uint8Array, allowance: Allowance): ReadableStream<Uint8Ar
   return streamOf(bytes).pipeThrough(new DecompressionStream('gzip')).pipeThrough(counter);
 }
 
-/** Reads at least `size` bytes, if there are as many, and drops the rest. */
-async function readStream(stream: ReadableStream<Uint8Array>, size = Infinity): Promise<Uint8Array> {
-  const reader = stream.getReader();
-  const chunks: Uint8Array[] = [];
-  for (let length = 0, chunk; length < size && (chunk = (await reader.read()).value); length += chunk.length) {
-    chunks.push(chunk);
-  }
-  await reader.cancel();
-  return new Uint8Array(await new Blob(chunks as Uint8Array<ArrayBuffer>[]).arrayBuffer());
-}
-
 async function readZip(bytes: Uint8Array, allowance: Allowance): Promise<Files> {
   const { Uint8ArrayReader, ZipReader } = await import('./unpack.js');
   const reader = new ZipReader(new Uint8ArrayReader(bytes), { useWebWorkers: false, checkCrc32: true });
@@ -135,9 +125,9 @@ async function expand(name: string, bytes: Uint8Array): Promise<Files> {
   try {
     if (isZip(bytes)) return await readZip(bytes, allowance);
     if (!isGzip(bytes)) return await readTar(streamOf(bytes), allowance);
-    const head = await readStream(gunzip(bytes, allowance), ARCHIVE_SNIFF_BYTES);
+    const head = await readStream(gunzip(bytes, allowance), 0, (size) => size >= ARCHIVE_SNIFF_BYTES);
     if (isTar(head)) return await readTar(gunzip(bytes, allowance), allowance);
-    return new Map([[name.replace(/\.gz$/i, ''), await readStream(gunzip(bytes, allowance))]]);
+    return new Map([[name.replace(/\.gz$/i, ''), await readStream(gunzip(bytes, allowance), bytes.length)]]);
   } catch (error) {
     throw toSigrunError(error, 'invalid-model', `${name} is a truncated or corrupt archive`);
   }

@@ -1,3 +1,5 @@
+import { readStream } from './stream.js';
+
 export interface Progress {
   /** Bytes so far. */
   readonly loaded: number;
@@ -26,20 +28,17 @@ export class ProgressMeter {
 
   /** Reads the body of a response, and reports it chunk by chunk. */
   async read(response: Response): Promise<Uint8Array<ArrayBuffer>> {
-    if (!this.#onProgress || !response.body) return new Uint8Array(await response.arrayBuffer());
+    if (!response.body) return new Uint8Array();
+    const length = Number(response.headers.get('content-length') ?? NaN);
     // The length of an encoded response is not that of the file.
-    const length = response.headers.has('content-encoding') ? null : response.headers.get('content-length');
-    const download = { loaded: 0, expected: Number(length ?? NaN) };
-    const counter = new TransformStream<Uint8Array, Uint8Array>({
-      transform: (chunk, output) => {
-        download.loaded += chunk.length;
-        this.addFinished(chunk.length);
-        output.enqueue(chunk);
-      },
-    });
+    const download = { loaded: 0, expected: response.headers.has('content-encoding') ? NaN : length };
     this.#running.add(download);
     try {
-      return new Uint8Array(await new Response(response.body.pipeThrough(counter)).arrayBuffer());
+      return await readStream(response.body, length || 0, (size) => {
+        this.#loaded += size - download.loaded;
+        download.loaded = size;
+        this.#report();
+      });
     } finally {
       this.#running.delete(download);
     }
