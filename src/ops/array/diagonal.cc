@@ -37,15 +37,16 @@ class Band {
       const std::vector<int64_t> k = op.value(input).toIntegers();
       require(op.input(input).rank() <= 1 && (k.size() == 1 || k.size() == 2) && k.front() <= k.back(),
               "k must be a diagonal or a range of them, got ", k);
-      lowest_ = static_cast<int32_t>(k.front());
-      highest_ = static_cast<int32_t>(k.back());
+      lowest_ = op.value(input).values<int32_t>().front();
+      highest_ = op.value(input).values<int32_t>().back();
     }
     const std::string_view align = op.node().op.ends_with("V3") ? op.attrs().text("align", "RIGHT_LEFT") : "LEFT_LEFT";
     alignsUpperRight_ = align.starts_with("RIGHT_");
     alignsLowerRight_ = align.ends_with("_RIGHT");
   }
 
-  bool isSingle() const { return lowest_ == highest_; }
+  int64_t count() const { return highest_ - lowest_ + 1; }
+  bool isSingle() const { return count() == 1; }
   int64_t rowsFor(int64_t length) const { return length - std::min<int64_t>(highest_, 0); }
   int64_t columnsFor(int64_t length) const { return length + std::max<int64_t>(lowest_, 0); }
 
@@ -55,7 +56,7 @@ class Band {
       require(k == 0 || (-matrices[-2] < k && k < matrices[-1]), "shape ", matrices, " has no diagonal ", k);
     }
     Shape packed = matrices.slice(0, matrices.rank() - 2);
-    if (!isSingle()) packed.append(highest_ - lowest_ + 1);
+    if (!isSingle()) packed.append(count());
     return packed.append(std::min(matrices[-2] - rowsFor(0), matrices[-1] - columnsFor(0)));
   }
 
@@ -114,8 +115,9 @@ Computation matrixDiag(PrepareContext& op) {
   const Shape matrices = packed.slice(0, packed.rank() - packedAxes)
                              .append(rows == -1 ? leastRows : rows)
                              .append(columns == -1 ? leastColumns : columns);
-  require(packed[-1] == 0 || band.packedShape(matrices) == packed, "diagonals of shape ", packed, " do not fit shape ",
-          matrices);
+  const int64_t slack = std::min(matrices[-2] - leastRows, matrices[-1] - leastColumns);
+  require(slack == 0 && (band.isSingle() || packed[-2] == band.count()), "diagonals of shape ", packed,
+          " do not fit shape ", matrices);
   op.declareOutput(0, op.input(0).dtype(), matrices);
   return [band](RunContext& run) {
     fillWithPadding(run);

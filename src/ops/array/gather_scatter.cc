@@ -67,6 +67,7 @@ Tensor nonZero(const Tensor& tensor) {
 }
 
 void where(RunContext& op) {
+  requireRankAtLeast(op.input(0), 1, "the condition");
   const Tensor flags = nonZero(op.input(0));
   const std::span<const bool> isSet = flags.values<bool>();
   const int rank = flags.rank();
