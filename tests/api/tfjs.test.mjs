@@ -129,7 +129,7 @@ test('missing, short and escaping shards are refused', async () => {
     loadModel({ ...files, 'model.json': files['model.json'].subarray(0, -1) }),
     refusal('invalid-model', 'JSON'),
   );
-  await assert.rejects(loadModel(filesOf(json)), refusal('invalid-model', 'no weight'));
+
   for (const path of ['../w.bin', '/w.bin', 'a\\..\\..\\w.bin', 'https://example.invalid/w.bin']) {
     const escaping = filesOf({ ...json, weightsManifest: [{ paths: [path], weights: [] }] });
     await assert.rejects(loadModel(escaping), refusal('invalid-model', "not inside the model's folder"));
@@ -143,6 +143,7 @@ test('a graph that contradicts itself fails only the signatures that reach the f
     undefinedCall: ['invalid-model', 'Absent'],
     recursion: ['limit', 'recursive'],
     internal: ['unsupported-op', '_Parameter'],
+    weightless: ['invalid-model', 'no weight'],
     unfed: ['invalid-argument', 'other:0'],
     outsideLoop: ['invalid-model', 'outside its loop'],
   };
@@ -155,6 +156,7 @@ test('a graph that contradicts itself fails only the signatures that reach the f
       node('dangling', 'Neg', ['nowhere']),
       call('undefinedCall', 'x', 'Absent'),
       call('recursion', 'x', 'Again'),
+      constant('weightless'),
       node('internal', '_Parameter'),
       node('unfed', 'AddV2', ['x', 'other']),
       node('outsideLoop', 'Enter', ['x'], { frame_name: text('loop') }),

@@ -29,7 +29,8 @@ std::vector<Endpoint> findTensors(const SourceGraph& graph, const std::vector<Te
 PartialShape declaredShape(const SourceGraph& graph, Endpoint tensor) {
   const SourceNode& node = *tensor.node;
   const NodeAttributes& attributes = node.attributes();
-  if (node.op == structural::kConstant) return {attributes.values.constant("value")->type().shape().toVector()};
+  if (node.op == structural::kConstant && attributes.values.has("value"))
+    return {attributes.values.constant("value")->type().shape().toVector()};
   if (node.op.starts_with("Placeholder") || node.op.starts_with("Variable")) {
     // Before this version, a placeholder of unknown shape was saved like a scalar.
     constexpr int64_t kScalarPlaceholders = 22;

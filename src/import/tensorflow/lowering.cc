@@ -127,6 +127,8 @@ const Lowering* findLowering(std::string_view op) {
 
 Lowered lower(Graph& graph, const SourceNode& node, std::vector<Value> inputs) {
   if (node.op == "NoOp") return {};
+  requireValidModel(node.op != structural::kConstant || node.attrs().has("value"),
+                    "the model has no weight for Const node \"", node.name, "\"");
   if (node.op == "Identity" && inputs.size() == 1) return {.outputs = std::move(inputs)};
   if (const Lowering* rule = findLowering(node.op)) {
     Site site = {graph, node, *rule, std::move(inputs)};

@@ -99,8 +99,8 @@ SourceNode parseNode(Json json, const Weights& weights) {
   }
   if (node.op != structural::kConstant) return node;
   ConstantPtr weight = weights.find(node.name, attributes.values.type("dtype", DataType::kInvalid));
-  requireValidModel(weight != nullptr, "the manifest has no weight for Const node \"", node.name, "\"");
-  attributes.values.setConstant("value", std::move(weight));
+  // The converter leaves functions that nothing calls in the initialiser, without their weights.
+  if (weight) attributes.values.setConstant("value", std::move(weight));
   return node;
 }
 
