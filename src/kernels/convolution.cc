@@ -5,6 +5,7 @@
 
 #include "kernels/parallel.h"
 #include "kernels/patches.h"
+#include "kernels/zero_skipper.h"
 
 namespace sigrun::kernels {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 /// Completes `gemm`, whose inputs are set, and runs it for one block of a group's output channels. The block's output
 /// pixels are `pixelStride` floats apart, from `firstPixel` on.
 void multiplyBlock(Gemm gemm, const Convolution& convolution, const GemmBlock& block, int group, float* firstPixel,
-                   int pixelStride) {
+                   int pixelStride, FunctionRef<void(const Gemm&)> kernel) {
   float* outputs[kMostBlockRows];
   for (int row = 0; row < block.rows; ++row) outputs[row] = firstPixel + row * pixelStride;
   const int firstChannel = group * (convolution.outputChannels / convolution.groups) + block.firstColumn;
@@ -23,7 +24,7 @@ void multiplyBlock(Gemm gemm, const Convolution& convolution, const GemmBlock& b
   gemm.outputs = outputs;
   gemm.outputOffset = firstChannel;
   gemm.epilogue = convolution.epilogue.inRegisters(firstChannel);
-  multiply(gemm);
+  kernel(gemm);
   convolution.epilogue.finish(firstPixel + firstChannel, block.rows, pixelStride, firstChannel, block.columns);
 }
 
@@ -46,10 +47,14 @@ void convolveDirectly(const Convolution& convolution, const float* input, const 
   const int64_t cost = convolution.multiplyAdds();
   const int lanes = laneCount(cost);
   const int channels = convolution.outputChannels;
-  const GemmBlocks blocks(convolution.batch * convolution.outputPixels(),
-                          convolution.taps() * (convolution.inputChannels / convolution.groups),
-                          channels / convolution.groups, lanes);
+  const int pixels = convolution.batch * convolution.outputPixels();
+  const int depth = convolution.inputChannels / convolution.groups;
+  const int columns = channels / convolution.groups;
   Scratch scratch;
+  const ZeroSkipper skipper(
+      pixels, depth, columns,
+      {input, size_t{1} * convolution.batch * convolution.inputPixels() * convolution.inputChannels}, scratch);
+  const GemmBlocks blocks(pixels, convolution.taps() * depth, columns, lanes, skipper.isFaster());
   const Patches patches(convolution, blocks.mostRows(), scratch);
   scratch.allocate(lanes);
   parallelFor(blocks.count(), cost, [&](int64_t begin, int64_t end, int lane) {
@@ -59,8 +64,10 @@ void convolveDirectly(const Convolution& convolution, const float* input, const 
       Gemm gemm = patches.gather(input, block.firstRow, block.rows, lane);
       gemm.residualDistance = residualDistance(output, residual);
       for (int group = 0; group < convolution.groups; ++group) {
-        if (block.wantsPrefetch()) convolution.weights->prefetch(block.firstPanel(), panelCount(block.columns), group);
-        multiplyBlock(gemm, convolution, block, group, output + block.firstRow * channels, channels);
+        if (block.wantsPrefetch() && !skipper.isFaster())
+          convolution.weights->prefetch(block.firstPanel(), panelCount(block.columns), group);
+        multiplyBlock(gemm, convolution, block, group, output + block.firstRow * channels, channels,
+                      [&](const Gemm& complete) { skipper.multiply(complete, lane); });
       }
     }
   });
@@ -113,7 +120,7 @@ void convolveTransposed(const Convolution& convolution, const float* input, cons
     float* firstPixel = output + (row * x.input + firstX) * convolution.outputChannels;
     const int pixelStride = std::min(x.stride, x.input) * convolution.outputChannels;
     for (int group = 0; group < convolution.groups; ++group)
-      multiplyBlock(gemm, convolution, block, group, firstPixel, pixelStride);
+      multiplyBlock(gemm, convolution, block, group, firstPixel, pixelStride, &multiply);
   };
 
   parallelFor(convolution.batch * y.input, cost, [&](int64_t begin, int64_t end, int lane) {

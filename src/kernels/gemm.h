@@ -34,6 +34,10 @@ struct Gemm {
   RegisterEpilogue epilogue;
   /// See residualDistance().
   uintptr_t residualDistance = 0;
+
+  int segmentStart(int segment) const {
+    return segmentStarts != nullptr ? segmentStarts[segment] : segment * segmentLength;
+  }
 };
 
 void multiply(const Gemm& gemm);
@@ -55,7 +59,8 @@ constexpr int kMostBlockRows = 96;
 /// Cuts a product of `rows` by `depth` by `columns` into blocks, for `lanes` threads.
 class GemmBlocks {
  public:
-  GemmBlocks(int rows, int depth, int columns, int lanes);
+  /// The kernel that skips zeros keeps its own work in the cache, and wants its blocks as large as they can be.
+  GemmBlocks(int rows, int depth, int columns, int lanes, bool skipsZeros = false);
 
   int64_t count() const { return int64_t{rowBlocks_} * columnBlocks_; }
   GemmBlock operator[](int64_t index) const;

@@ -7,6 +7,7 @@
 #include "kernels/gemm.h"
 #include "kernels/parallel.h"
 #include "kernels/scratch.h"
+#include "kernels/zero_skipper.h"
 
 namespace sigrun::kernels {
 namespace {
@@ -36,7 +37,7 @@ Offsets offsetsAt(const std::vector<ProductAxis>& axes, int index) {
 
 /// One block of one batch, whose right matrix has its first needed panel at `weights`.
 void multiplyBlock(const MatrixProduct& product, const GemmBlock& block, const float* left, const float* weights,
-                   float* output, uintptr_t residualDistance) {
+                   float* output, uintptr_t residualDistance, FunctionRef<void(const Gemm&)> kernel) {
   const ProductAxis inner =
       product.rowAxes.empty() ? ProductAxis{1, 0, 0, product.right.columns} : product.rowAxes.back();
   const float* inputs[kMostBlockRows];
@@ -51,15 +52,15 @@ void multiplyBlock(const MatrixProduct& product, const GemmBlock& block, const f
       outputs[row] = output + first.output + step * inner.outputStride + block.firstColumn;
     }
   }
-  multiply({.rows = block.rows,
-            .segmentLength = product.right.rows(),
-            .inputs = inputs,
-            .weights = weights,
-            .panelSize = product.right.panelSize(),
-            .columns = block.columns,
-            .outputs = outputs,
-            .epilogue = product.epilogue.inRegisters(block.firstColumn),
-            .residualDistance = residualDistance});
+  kernel({.rows = block.rows,
+          .segmentLength = product.right.rows(),
+          .inputs = inputs,
+          .weights = weights,
+          .panelSize = product.right.panelSize(),
+          .columns = block.columns,
+          .outputs = outputs,
+          .epilogue = product.epilogue.inRegisters(block.firstColumn),
+          .residualDistance = residualDistance});
   if (!product.epilogue.needsFinishing()) return;
   for (int row = 0; row < block.rows; row += runFrom(row)) {
     product.epilogue.finish(outputs[row], runFrom(row), inner.outputStride, block.firstColumn, block.columns);
@@ -89,11 +90,15 @@ void multiplyMatrices(const MatrixProduct& product, const float* left, const flo
   // Reading a weight takes about as long as using it four times.
   const int64_t cost = int64_t{batches} * std::max(rows, 4) * product.right.rows() * product.right.columns;
   const int lanes = laneCount(cost);
-  const GemmBlocks blocks(rows, product.right.rows(), product.right.columns, batches >= 2 * lanes ? 1 : lanes);
   Scratch scratch;
+  const int depth = product.right.rows();
+  // The left operand has at least this many elements, however its rows are laid out.
+  const std::span sample(left, product.packedRight ? size_t{1} * rows * depth : 0);
+  const ZeroSkipper skipper(rows, depth, product.right.columns, sample, scratch);
+  const GemmBlocks blocks(rows, depth, product.right.columns, batches >= 2 * lanes ? 1 : lanes, skipper.isFaster());
   const auto panels =
-      scratch.reserve<float>(int64_t{product.right.rows()} * kPanelWidth * panelCount(blocks[0].columns));
-  if (!product.packedRight) scratch.allocate(lanes);
+      scratch.reserve<float>(product.packedRight ? 0 : int64_t{depth} * kPanelWidth * panelCount(blocks[0].columns));
+  if (!product.packedRight || skipper.isFaster()) scratch.allocate(lanes);
 
   parallelFor(batches * blocks.count(), cost, [&](int64_t begin, int64_t end, int lane) {
     for (int64_t index = begin; index < end; ++index) {
@@ -102,7 +107,7 @@ void multiplyMatrices(const MatrixProduct& product, const float* left, const flo
       const Offsets offsets = offsetsAt(product.batchAxes, batch);
       const float* weights =
           product.packedRight ? product.packedRight->panel(block.firstPanel(), batch) : scratch.at(panels, lane);
-      if (product.packedRight && block.wantsPrefetch())
+      if (product.packedRight && block.wantsPrefetch() && !skipper.isFaster())
         product.packedRight->prefetch(block.firstPanel(), panelCount(block.columns), batch);
       if (!product.packedRight && (index == begin || block.firstRow == 0)) {
         MatrixLayout part = product.right;
@@ -111,7 +116,7 @@ void multiplyMatrices(const MatrixProduct& product, const float* left, const flo
                    scratch.at(panels, lane));
       }
       multiplyBlock(product, block, left + offsets.left, weights, output + offsets.output,
-                    residualDistance(output, residual));
+                    residualDistance(output, residual), [&](const Gemm& gemm) { skipper.multiply(gemm, lane); });
     }
   });
 }
