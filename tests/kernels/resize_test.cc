@@ -105,19 +105,20 @@ void checkResample(Random& random) {
   const Sample<In> sample(random);
   const ResamplingFilter down = randomFilter(random, sample.geometry.rows);
   const ResamplingFilter across = randomFilter(random, sample.geometry.columns);
+  const auto weightedSum = [&](int image, int y, int x, int channel) {
+    double sum = 0;
+    for (int row = down.first(y); const float rowWeight : down.weights(y)) {
+      for (int column = across.first(x); const float weight : across.weights(x)) {
+        sum += sample.at(image, row, column++, channel) * rowWeight * weight;
+      }
+      ++row;
+    }
+    return sum;
+  };
   REQUIRE(
       sample.template errorOf<float>(
           [&](float* output) { resample(sample.geometry, down, across, sample.images.template data<In>(), output); },
-          [&](int image, int y, int x, int channel) {
-            double sum = 0;
-            for (int row = down.first(y); const float rowWeight : down.weights(y)) {
-              for (int column = across.first(x); const float weight : across.weights(x)) {
-                sum += sample.at(image, row, column++, channel) * rowWeight * weight;
-              }
-              ++row;
-            }
-            return sum;
-          }) < 1e-5f);
+          weightedSum) < 1e-5f);
 }
 
 template <typename In>

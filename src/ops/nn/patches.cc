@@ -145,7 +145,7 @@ Shape inDataFormat(Shape channelsLast, bool isChannelsFirst) {
 
 /// Runs a computation that is written for channels-last volumes on input `index`.
 template <typename Compute>
-Computation inEitherFormat(PrepareContext& op, int index, const Shape& outputShape, Compute compute) {
+Computation inEitherFormat(PrepareContext& op, int index, const Shape& outputShape, const Compute& compute) {
   const bool isChannelsFirst = ImageLayout(op.attrs(), 3).isChannelsFirst();
   op.declareOutput(0, op.input(index).dtype(), inDataFormat(outputShape, isChannelsFirst));
   return [=](RunContext& run) {
