@@ -47,5 +47,7 @@ void sinkReshapes(Graph& graph);
 void fuseTails(Graph& graph);
 /// Joins each depthwise convolution with the convolutions around it.
 void fuseDepthwiseBlocks(Graph& graph);
+/// Hashes n-grams as they are formed, where nothing else reads them.
+void fuseHashedNGrams(Graph& graph);
 
 }  // namespace sigrun::passes

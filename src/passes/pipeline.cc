@@ -37,6 +37,7 @@ void fuse(Graph& graph) {
                            sinkReshapes,
                            fuseTails,
                            fuseDepthwiseBlocks,
+                           fuseHashedNGrams,
                            fuseElementwise,
                        });
 }

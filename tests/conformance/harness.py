@@ -54,7 +54,8 @@ def const(value):
 
 def _to_array(value, dtype):
     """NumPy values keep their dtype. Python's get `dtype` if there is one, else float32, int32, bool or string."""
-    kind = np.asarray(value).dtype.kind
+    has_bytes = any(isinstance(item, bytes) for item in tf.nest.flatten(value))
+    kind = "S" if has_bytes else np.asarray(value).dtype.kind
     if kind in "OSU" or dtype == tf.string:
         return strings(value)
     if isinstance(value, np.ndarray | np.generic):

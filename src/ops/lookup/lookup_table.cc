@@ -89,6 +89,10 @@ Tensor LookupTable::find(const Tensor& keys, const Tensor& fallback) const {
 void LookupTable::initialize(const Tensor& keys, const Tensor& values) {
   require(kind_ == Kind::kStatic, "only a static table can be initialized");
   const int64_t count = entryCount(keys, values);
+  if (isInitialized_) {
+    require(count == size(), "the table is already initialized with other entries");
+    return;
+  }
   const Rows keyRows(keys, 1);
   const Rows valueRows(values, 1);
   EntryMap entries(key_, value_);
@@ -100,11 +104,6 @@ void LookupTable::initialize(const Tensor& keys, const Tensor& values) {
     } else if (!valueRows.equals(row, entries.values(), earlier)) {
       fail(ErrorCode::kExecution, "the key ", describeKey(keys, row), " is in the table twice, with different values");
     }
-  }
-  for (int32_t entry = 0; isInitialized_ && entry < std::max(entries.size(), entries_.size()); ++entry) {
-    const int32_t old = entries.size() == entries_.size() ? entries_.find(entries.keys(), entry) : EntryMap::kAbsent;
-    require(old != EntryMap::kAbsent && entries.values().equals(entry, entries_.values(), old),
-            "the table is already initialized with other entries");
   }
   entries_ = std::move(entries);
   isInitialized_ = true;

@@ -29,7 +29,7 @@ class LookupTable : public Object {
   bool isInitialized() const { return isInitialized_; }
 
   Tensor find(const Tensor& keys, const Tensor& fallback) const;
-  /// Fills a static table. Doing so again is an error unless the entries are the same.
+  /// Fills a static table. As in TensorFlow, doing so again with as many entries changes nothing.
   void initialize(const Tensor& keys, const Tensor& values);
   /// Replaces the entries.
   void import(const Tensor& keys, const Tensor& values);

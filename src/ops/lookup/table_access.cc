@@ -74,7 +74,6 @@ OpTable lookupOps() {
       {"MutableHashTableV2", mutableTable},
       {"MutableHashTableOfTensors", mutableTable},
       {"MutableHashTableOfTensorsV2", mutableTable},
-      {"MutableDenseHashTable", denseTable},
       {"MutableDenseHashTableV2", denseTable},
       {"InitializeTable", initializeTable, Effect::kWrites},
       {"InitializeTableV2", initializeTable, Effect::kWrites},

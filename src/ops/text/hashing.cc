@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "ops/text/ngrams.h"
 #include "ops/text/strings.h"
 #include "ops/text/tables.h"
 
@@ -52,6 +53,16 @@ void hashBucket(RunContext& op) {
 
 void hashBucketFast(RunContext& op) {
   hashToBuckets(op, [](std::string_view text) { return fingerprint(text); });
+}
+
+/// StringNGrams and then StringToHashBucketFast, without making the strings.
+void hashedNGrams(RunContext& op) {
+  const uint64_t buckets = bucketCount(op.attrs());
+  const NGrams ngrams(op);
+  Tensor output = op.allocateOutput(0, DataType::kInt64, {ngrams.count()});
+  int64_t* bucket = output.mutableData<int64_t>();
+  ngrams.forEach([&](std::string_view ngram) { *bucket++ = fingerprint(ngram) % buckets; });
+  op.setOutput(1, ngrams.rowSplits());
 }
 
 void hashBucketStrong(RunContext& op) { hashToBuckets(op, KeyedHash(op.attrs().integers("key"))); }
@@ -109,6 +120,7 @@ OpTable hashOps() {
       {"StringToHashBucket", hashBucket},
       {"StringToHashBucketFast", hashBucketFast},
       {"StringToHashBucketStrong", hashBucketStrong},
+      {"_HashedNGrams", hashedNGrams},
       {"Fingerprint", fingerprintRows},
   };
   return kTable;
