@@ -77,7 +77,6 @@ Tensor flatIndices(const Tensor& indices, const Shape& shape, OutOfRange policy)
   require(indices.dim(-1) == shape.rank(), "indices of shape ", indices.shape(), " do not index shape ", shape);
   const Tensor wide = convertedTo(DataType::kInt64, indices);
   const int64_t* tuple = wide.data<int64_t>();
-  const int64_t count = shape.elementCount();
   Tensor flat(DataType::kInt32, indices.shape().slice(0, indices.rank() - 1));
   for (int32_t& result : flat.mutableValues<int32_t>()) {
     uint64_t position = 0;
@@ -91,7 +90,7 @@ Tensor flatIndices(const Tensor& indices, const Shape& shape, OutOfRange policy)
       fail(ErrorCode::kExecution, "index ", std::vector<int64_t>(tuple - shape.rank(), tuple), " is outside shape ",
            shape);
     }
-    result = isInside && position < count ? static_cast<int32_t>(position) : -1;
+    result = isInside ? static_cast<int32_t>(position) : -1;
   }
   return flat;
 }

@@ -124,8 +124,7 @@ Tensor stableOrder(int64_t count, FunctionRef<int(int32_t, int32_t)> compare) {
     const int sign = compare(a, b);
     return sign != 0 ? sign < 0 : a < b;
   };
-  // A heap sort is a fraction of the size of std::sort, and most inputs come sorted.
-  if (!std::ranges::is_sorted(indices, isBefore)) std::ranges::partial_sort(indices, indices.end(), isBefore);
+  if (!std::ranges::is_sorted(indices, isBefore)) std::ranges::sort(indices, isBefore);
   return order;
 }
 

@@ -55,8 +55,8 @@ void gatherFromLastAxis(const Tensor& input, const Tensor& places, Tensor& outpu
 Computation topK(PrepareContext& op) {
   const TensorType& input = op.input(0);
   requireRankAtLeast(input, 1, "the input");
-  if (op.inputCount() > 1) requireRank(op.input(1), 0, "k");
-  const int64_t k = op.inputCount() > 1 ? op.value(1).toInteger() : op.attrs().integer("k");
+  requireRank(op.input(1), 0, "k");
+  const int64_t k = op.value(1).toInteger();
   require(k >= 0 && k <= input.dim(-1), "cannot take the top ", k, " of ", input);
   const Shape shape = Shape(input.shape()).set(-1, k);
   op.declareOutput(0, input.dtype(), shape);
@@ -148,13 +148,8 @@ Computation bucketize(PrepareContext& op) {
 
 OpTable searchOps() {
   static constexpr OpDefinition kTable[] = {
-      {"TopK", topK},
-      {"TopKV2", topK},
-      {"NthElement", nthElement},
-      {"InTopK", inTopK},
-      {"InTopKV2", inTopK},
-      {"LowerBound", searchSorted},
-      {"UpperBound", searchSorted},
+      {"TopKV2", topK},         {"NthElement", nthElement},   {"InTopK", inTopK},
+      {"InTopKV2", inTopK},     {"LowerBound", searchSorted}, {"UpperBound", searchSorted},
       {"Bucketize", bucketize},
   };
   return kTable;

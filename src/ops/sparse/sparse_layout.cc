@@ -6,6 +6,7 @@
 #include "ops/array/counting.h"
 #include "ops/array/indexing.h"
 #include "ops/array/operands.h"
+#include "ops/array/ordering.h"
 #include "ops/sparse/sparse_tensor.h"
 #include "ops/sparse/tables.h"
 
@@ -159,17 +160,24 @@ void sparseSplit(RunContext& op) {
   require(count >= 1 && count <= std::min<int64_t>(whole.shape[axis], limits::kNodeOutputs), "cannot split axis ", axis,
           " of shape ", whole.shape, " into ", count);
   whole.requireInBounds();
-  int64_t start = 0;
+
+  // The first parts are one longer, if the axis does not divide evenly.
+  const int64_t shortSize = whole.shape[axis] / count;
+  const int64_t longParts = whole.shape[axis] % count;
+  const auto startOf = [&](int64_t part) { return part * shortSize + std::min(part, longParts); };
+  const auto partOf = [&](int32_t entry) {
+    const int64_t index = whole.index(entry)[axis];
+    return static_cast<int>(index < startOf(longParts) ? index / (shortSize + 1) : (index - longParts) / shortSize);
+  };
+  const Tensor order = stableOrder(whole.count(), [&](int32_t a, int32_t b) { return partOf(a) - partOf(b); });
+  int32_t end = 0;
   for (int i = 0; i < count; ++i) {
-    const int64_t size = whole.shape[axis] / count + (i < whole.shape[axis] % count ? 1 : 0);
-    SparseTensor part = whole.pick(indicesWhere(whole.count(), [&](int32_t entry) {
-      return whole.index(entry)[axis] >= start && whole.index(entry)[axis] < start + size;
-    }));
-    part.shift(axis, -start);
-    part.shape[axis] = size;
+    const int32_t begin = end;
+    while (end < whole.count() && partOf(order.data<int32_t>()[end]) == i) ++end;
+    SparseTensor part = whole.pick(order.view(begin, {end - begin}));
+    part.shift(axis, -startOf(i));
+    part.shape[axis] = startOf(i + 1) - startOf(i);
     part.toOutputs(op, i, static_cast<int>(count));
-    start += size;
-    op.state().checkTimeout();
   }
 }
 
