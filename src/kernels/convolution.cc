@@ -10,8 +10,8 @@
 namespace sigrun::kernels {
 namespace {
 
-/// Completes `gemm`, whose inputs are set, and runs it for one block of a group's output channels. The block's output
-/// pixels are `pixelStride` floats apart, from `firstPixel` on.
+/// Completes `gemm`, whose inputs are set, and runs it for one block of a group's output channels, up to finish(). The
+/// block's output pixels are `pixelStride` floats apart, from `firstPixel` on.
 void multiplyBlock(Gemm gemm, const Convolution& convolution, const GemmBlock& block, int group, float* firstPixel,
                    int pixelStride, FunctionRef<void(const Gemm&)> kernel) {
   float* outputs[kMostBlockRows];
@@ -24,8 +24,9 @@ void multiplyBlock(Gemm gemm, const Convolution& convolution, const GemmBlock& b
   gemm.outputs = outputs;
   gemm.outputOffset = firstChannel;
   gemm.epilogue = convolution.epilogue.inRegisters(firstChannel);
+  if (isNarrow(gemm.segments, gemm.segmentLength, convolution.outputChannels / convolution.groups))
+    return multiplyNarrow(gemm);
   kernel(gemm);
-  convolution.epilogue.finish(firstPixel + firstChannel, block.rows, pixelStride, firstChannel, block.columns);
 }
 
 /// The output of `axis` whose tap `tap` reads input `position`, were the output endless, or kNoOutput.
@@ -68,6 +69,9 @@ void convolveDirectly(const Convolution& convolution, const float* input, const 
           convolution.weights->prefetch(block.firstPanel(), panelCount(block.columns), group);
         multiplyBlock(gemm, convolution, block, group, output + block.firstRow * channels, channels,
                       [&](const Gemm& complete) { skipper.multiply(complete, lane); });
+        const int firstChannel = group * columns + block.firstColumn;
+        convolution.epilogue.finish(output + block.firstRow * channels + firstChannel, block.rows, channels,
+                                    firstChannel, block.columns);
       }
     }
   });
@@ -132,6 +136,8 @@ void convolveTransposed(const Convolution& convolution, const float* input, cons
           computePixels(row, phase + done * x.stride, std::min(kMostBlockRows, pixels - done), lane);
         }
       }
+      const int outputChannels = convolution.outputChannels;
+      convolution.epilogue.finish(output + row * x.input * outputChannels, x.input, outputChannels, 0, outputChannels);
     }
   });
 }

@@ -42,6 +42,11 @@ struct Gemm {
 
 void multiply(const Gemm& gemm);
 
+/// Whether multiplyNarrow() takes such a product, and is faster. It rounds differently, so ask for the whole product,
+/// not for one thread's part.
+bool isNarrow(int segments, int segmentLength, int columns);
+void multiplyNarrow(const Gemm& gemm);
+
 /// A part of a product that suits the caches. Its first column starts a panel.
 struct GemmBlock {
   int firstRow;

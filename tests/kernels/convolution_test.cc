@@ -93,7 +93,12 @@ Convolution anyConvolution(Random& random) {
                       random.pick({1, 1, 2}));
   };
   const int groups = random.pick({1, 1, 1, 2, 3});
-  return {random.integer(1, 2), axis(), axis(), groups * random.integer(1, 9), groups * random.integer(1, 21), groups};
+  return {random.integer(1, 2),
+          axis(),
+          axis(),
+          groups * random.integer(1, 9),
+          groups * random.pick({1, 2, random.integer(3, 21), random.integer(3, 21)}),
+          groups};
 }
 
 }  // namespace
