@@ -27,21 +27,26 @@ void hoistFromLoop(Rewriter& outer, Node& loop) {
   std::vector<Node*> newParameters;
 
   Rewriter::sweep(body, [&](Rewriter& inner, Node& node) {
-    if (node.op != "MatMul" || node.attrs.flag("transpose_a") || node.attrs.type("T", DataType::kInvalid) != DataType::kFloat) return;
+    if (node.op != "MatMul" || node.attrs.flag("transpose_a") ||
+        node.attrs.type("T", DataType::kInvalid) != DataType::kFloat)
+      return;
     Value list;
     Value step;
     Value weights;
-    const Pattern product = op("MatMul", {op("TensorListGetItem", {any(list), any(step), any()}).shared(), constant(weights)});
+    const Pattern product =
+        op("MatMul", {op("TensorListGetItem", {any(list), any(step), any()}).shared(), constant(weights)});
     const Value sequence = product.matches(node.output(), inner) ? sequenceBehind(loop, list.node) : Value();
     if (sequence.node == nullptr) return;
 
-    const Value products = outer.add("BatchMatMulV2", {sequence, outer.addConstant(constantOf(weights))},
-                                     Attributes().setType("T", DataType::kFloat).setFlag("adj_y", node.attrs.flag("transpose_b")));
+    const Value products =
+        outer.add("BatchMatMulV2", {sequence, outer.addConstant(constantOf(weights))},
+                  Attributes().setType("T", DataType::kFloat).setFlag("adj_y", node.attrs.flag("transpose_b")));
     products.node->name = node.name;
     loop.inputs.push_back(outer.add("TensorListFromTensor", {products, outer.addConstant(anyShape)}, floats));
     const Value parameter = inner.add(structural::kParameter, {});
     newParameters.push_back(parameter.node);
-    inner.replace(node.output(), inner.add("TensorListGetItem", {parameter, step, inner.addConstant(anyShape)}, floats));
+    inner.replace(node.output(),
+                  inner.add("TensorListGetItem", {parameter, step, inner.addConstant(anyShape)}, floats));
   });
   for (Node* parameter : newParameters) {
     body.parameters.push_back(parameter);

@@ -37,6 +37,8 @@ void recogniseNormalizations(Graph& graph);
 void recogniseActivations(Graph& graph);
 /// Makes one node of each connected group of float element-wise ops. It hides them from other passes, so it runs last.
 void fuseElementwise(Graph& graph);
+/// Takes the product of a recurrent layer's inputs and their weights out of its loop.
+void hoistProducts(Graph& graph);
 /// Turns inference batch normalisation with constant statistics into a Mul and an AddV2.
 void expandBatchNorms(Graph& graph);
 /// Turns a Pad before a convolution into the convolution's own padding.
