@@ -90,7 +90,6 @@ Lowered unfuse(Site& site) {
 
 constexpr Lowering kLowerings[] = {
     {"PlaceholderWithDefault", passThrough},
-    {"PlaceholderV2", rename, "Placeholder"},
     {"Print", passThrough},
     {"LoopCond", passThrough},
     {"NextIteration", passThrough},

@@ -169,7 +169,7 @@ def fused(op, product, steps, *operands, **attrs):
         for name, value in attrs.items():
             target.attr[name].f = value
 
-    return Case.of(build, *operands, covers=[op]).rewritten(rewrite).named("+".join(steps))
+    return Case.of(build, *operands, covers=[op, *steps]).rewritten(rewrite).named("+".join(steps))
 
 
 def fused_ops():

@@ -98,6 +98,12 @@ def references():
         with tf.control_dependencies(tf.nest.flatten(done)):
             return tf.identity(variable)
 
+    @frames()
+    def carried_through_loop(count):
+        variable = raw.RefIdentity(input=raw.Assign(ref=raw.VariableV2(shape=[], dtype=tf.int32), value=2))
+        return tf.while_loop(lambda i, _: i < count, lambda i, v: (i + v, raw.RefIdentity(input=v)), [0, variable])
+
+    yield Case.of(carried_through_loop, 5)
     yield Case.of(counter, 3)
     yield Case.of(updated_in_loop, 5)
     for op in ("Assign", "AssignAdd", "AssignSub"):
