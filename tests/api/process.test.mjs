@@ -19,6 +19,14 @@ async function inNewProcess(main, { before = '', flags = [] } = {}) {
 const SPY_ON_HEAP = `WebAssembly.Memory = new Proxy(WebAssembly.Memory, {
   construct: (Memory, args) => (globalThis.heap = new Memory(...args)) })`;
 
+/** Runs `code` with the module's `malloc` and `free`, which take up the heap without touching, and so using, memory. */
+const afterStartUp = (code) => `const { instantiate } = WebAssembly;
+  WebAssembly.instantiate = async (...args) => {
+    const { exports } = await instantiate(...args);
+    const { malloc, free, __wasm_call_ctors } = exports;
+    return { exports: { ...exports, __wasm_call_ctors: () => (__wasm_call_ctors(), ${code}) } };
+  }`;
+
 test('importing has no side effects, and loading needs no eval', async () => {
   const main = async ({ loadModel }, path) => {
     const startedEarly = 'heap' in globalThis;
@@ -101,12 +109,34 @@ test('a heap beyond 2 GB works', async () => {
       return [globalThis.heap.buffer.byteLength > 2 ** 31, error.code, ...results.map(({ data }) => String(data))];
     }
   };
-  // Takes the first 2 GB, without touching them, so that every later pointer has its top bit set.
-  const before = `${SPY_ON_HEAP}; const { instantiate } = WebAssembly;
-    WebAssembly.instantiate = async (...args) => {
-      const instance = await instantiate(...args);
-      const __wasm_call_ctors = () => (instance.exports.__wasm_call_ctors(), instance.exports.malloc(2 ** 31));
-      return { exports: { ...instance.exports, __wasm_call_ctors } };
-    }`;
+  const before = `${SPY_ON_HEAP}; ${afterStartUp('malloc(2 ** 31)')}`;
   assert.deepEqual(await inNewProcess(main, { before }), [true, 'execution', '2', 'ভা', '9']);
+});
+
+test('a full heap fails only the calls that meet it', async () => {
+  const main = async ({ loadModel }, path) => {
+    const model = await loadModel(path, { threads: 1 });
+    const echo = model.function('echo_string');
+    const uses = [
+      () => echo.call(['a long string'.repeat(10)]),
+      () => model.function('echo_float64'),
+      () => model.inspect(),
+    ];
+    const outcomes = () =>
+      uses.map((use) => {
+        try {
+          return Boolean(use());
+        } catch (error) {
+          return error.code;
+        }
+      });
+    const { malloc, free } = globalThis.allocator;
+    const blocks = [];
+    for (let size = 2 ** 28; size >= 8; size /= 2) for (let block; (block = malloc(size));) blocks.push(block);
+    const whileFull = outcomes();
+    blocks.forEach(free);
+    return [whileFull, outcomes()];
+  };
+  const before = afterStartUp('globalThis.allocator = { malloc, free }');
+  assert.deepEqual(await inNewProcess(main, { before }), [Array(3).fill('limit'), Array(3).fill(true)]);
 });

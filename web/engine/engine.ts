@@ -20,6 +20,10 @@ export async function loadGlue(variant: Variant): Promise<ModuleFactory> {
   }
 }
 
+function isCppException(error: unknown): boolean {
+  return Object.prototype.toString.call(error) === '[object WebAssembly.Exception]';
+}
+
 /** A running WebAssembly module. Any number of models share one. */
 export class Engine {
   readonly bindings: Bindings;
@@ -81,6 +85,8 @@ export class Engine {
     } catch (error) {
       if (error instanceof SigrunError) throw error;
       this.bindings.stackRestore(this.#stackBase);
+      // Embind copies string arguments before the guard is in place, and only a full heap makes that throw.
+      if (isCppException(error)) throw new SigrunError('limit', 'out of memory: WebAssembly has at most 4 GB');
       this.hasTrapped ||= error instanceof WebAssembly.RuntimeError;
       throw toSigrunError(error, 'execution', 'WebAssembly stopped');
     }
