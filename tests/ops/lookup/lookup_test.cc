@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <map>
 
+#include "core/error.h"
 #include "ops/lookup/entry_map.h"
 #include "ops/lookup/vocabulary_file.h"
 #include "support/random.h"
