@@ -40,9 +40,14 @@ class Error : public std::exception {
 
 [[noreturn]] void throwError(ErrorCode code, std::initializer_list<TextPart> message);
 
+template <typename... Passed>
+[[noreturn, gnu::noinline]] void throwPassed(ErrorCode code, Passed... message) {
+  throwError(code, {message...});
+}
+
 template <typename... Parts>
 [[noreturn, gnu::always_inline]] inline void fail(ErrorCode code, const Parts&... message) {
-  throwError(code, {message...});
+  throwPassed<PassedPart<Parts>...>(code, message...);
 }
 
 /// For data that TensorFlow would refuse too. The runtime adds the node's name and op to the message.

@@ -71,7 +71,7 @@ class Tensor : public TensorType {
     Tensor tensor(kDataTypeOf<T>, shape);
     tensor.requireSize(values.size());
     T* element = tensor.mutableData<T>();
-    for (auto&& value : values) *element++ = std::move(value);
+    for (size_t index = 0; index < values.size(); ++index) element[index] = std::move(values[index]);
     return tensor;
   }
 

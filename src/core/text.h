@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 namespace sigrun {
@@ -58,9 +59,21 @@ class TextPart {
 
 std::string joinParts(std::initializer_list<TextPart> parts);
 
-template <typename... Parts>
-std::string concat(const Parts&... parts) {
+/// How a part goes to the function that lists the parts. With so few kinds, many callers share that function, and
+/// each only passes its arguments.
+template <typename T>
+using PassedPart = std::conditional_t<std::convertible_to<const T&, const char*>, const char*,
+                                      std::conditional_t<std::integral<T> && !std::same_as<T, uint64_t>, int64_t,
+                                                         std::conditional_t<std::is_scalar_v<T>, T, const T&>>>;
+
+template <typename... Passed>
+[[gnu::noinline]] std::string joinPassed(Passed... parts) {
   return joinParts({parts...});
+}
+
+template <typename... Parts>
+[[gnu::always_inline]] inline std::string concat(const Parts&... parts) {
+  return joinPassed<PassedPart<Parts>...>(parts...);
 }
 
 }  // namespace sigrun
