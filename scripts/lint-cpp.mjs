@@ -18,8 +18,8 @@ const outputOf = (program, ...args) => execFileSync(program, args, { cwd: projec
 const files = process.argv.length > 2 ? process.argv.slice(2) : outputOf('git', 'ls-files', '*.cc', '*.h').split('\n');
 run(join(tools, 'clang-format'), ['--dry-run', '--Werror', ...files]);
 
-// clang-tidy reads the build's commands, but needs the flags that em++ adds to them.
-buildNative(['build.ninja']);
+// clang-tidy reads the build's commands and generated tables, but needs the flags that em++ adds to them.
+buildNative(['unicode/letter_case_tables.inc']);
 const clang = join(outputOf('em-config', 'LLVM_ROOT'), 'clang');
 const flags = [
   ...outputOf('em++', '-fwasm-exceptions', '--cflags').split(' '),

@@ -12,23 +12,20 @@ namespace {
 constexpr int64_t kLineNumber = -1;
 constexpr int64_t kWholeLine = -2;
 
-/// Takes the next line off `rest`. TensorFlow drops every carriage return, not only those that end a line.
-std::string_view takeLine(std::string_view& rest, StringBuilder& line) {
-  line.clear();
-  size_t length = 0;
-  while (length < rest.size()) {
-    const char byte = rest[length++];
-    if (byte == '\n') break;
-    if (byte != '\r') line.append(byte);
-  }
-  rest.remove_prefix(length);
-  return line.view();
+std::string_view withoutCarriageReturn(std::string_view text) {
+  return text.substr(0, text.size() - (text.ends_with('\r') ? 1 : 0));
+}
+
+std::string_view takeLine(std::string_view& rest) {
+  const std::string_view line = rest.substr(0, rest.find('\n'));
+  rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  return withoutCarriageReturn(line);
 }
 
 int64_t lineCount(std::string_view contents) {
-  const size_t last = contents.find_last_not_of('\r');
-  const bool lacksFinalNewline = last != std::string_view::npos && contents[last] != '\n';
-  return std::ranges::count(contents, '\n') + (lacksFinalNewline ? 1 : 0);
+  const std::string_view text = withoutCarriageReturn(contents);
+  const bool lacksFinalNewline = !text.empty() && !text.ends_with('\n');
+  return std::ranges::count(text, '\n') + (lacksFinalNewline ? 1 : 0);
 }
 
 /// Fills the keys or the values.
@@ -88,9 +85,8 @@ Vocabulary readVocabulary(std::string_view contents, const Attributes& attrs, Da
   Vocabulary vocabulary{Tensor(keyDtype, {count}), Tensor(valueDtype, {count})};
   FieldReader keys(attrs, "key_index", vocabulary.keys);
   FieldReader values(attrs, "value_index", vocabulary.values);
-  StringBuilder scratch;
   for (int64_t index = 0; index < count; ++index) {
-    const std::string_view line = takeLine(contents, scratch);
+    const std::string_view line = takeLine(contents);
     require(!line.empty(), "line ", index + 1, " is empty");
     keys.read(line, index);
     values.read(line, index);

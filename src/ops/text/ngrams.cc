@@ -58,6 +58,7 @@ void NGrams::forEach(FunctionRef<void(std::string_view)> visit) const {
   const Buffer startBuffer(DataType::kUint32, longestRow(tokenSplits) + 2 * rowPadding_ + 1);
   uint32_t* starts = startBuffer.data<uint32_t>();
   StringBuilder joined;
+  int64_t bytesVisited = 0;
 
   for (size_t row = 0; row + 1 < tokenSplits.size(); ++row) {
     if (splits[row] == splits[row + 1]) continue;
@@ -73,8 +74,12 @@ void NGrams::forEach(FunctionRef<void(std::string_view)> visit) const {
     }
     starts[paddedLength] = joined.size();
 
-    const auto visitTokens = [text = joined.view().data(), starts, separator, visit](size_t first, size_t width) {
-      visit({text + starts[first], starts[first + width] - starts[first] - separator.size()});
+    const char* text = joined.view().data();
+    const auto visitTokens = [&](size_t first, size_t width) {
+      const size_t size = starts[first + width] - starts[first] - separator.size();
+      // The limit holds for n-grams that are not stored too, or wide padding could keep a caller busy for hours.
+      if ((bytesVisited += size) > limits::kTensorBytes) requireStringBytes(bytesVisited);
+      visit({text + starts[first], size});
     };
     bool isShort = true;
     for (const int64_t width : widths_) {

@@ -23,7 +23,7 @@ Vocabulary readWords(std::string_view contents, const Attributes& attrs = column
 }
 
 TEST_CASE("a vocabulary reads the same with any line ends", "[lookup]") {
-  for (const char* contents : {"a\nb c\n", "a\nb c", "a\r\nb c\r\n", "a\r\nb c", "a\nb\r c\n\r"}) {
+  for (const char* contents : {"a\nb c\n", "a\nb c", "a\r\nb c\r\n", "a\r\nb c", "a\nb c\r", "a\nb c\n\r"}) {
     const Vocabulary vocabulary = readWords(contents);
     REQUIRE(elementsOf<std::string>(vocabulary.keys) == std::vector<std::string>{"a", "b c"});
     REQUIRE(elementsOf<int64_t>(vocabulary.values) == std::vector<int64_t>{0, 1});
