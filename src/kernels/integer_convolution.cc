@@ -47,48 +47,52 @@ struct Panel {
   ByteFormat formats[kMostBlockPixels];
 };
 
-/// These two write up to 15 bytes too many.
-void copyVectors(const uint8_t* from, uint8_t* to, int count) {
+/// Copies `count` runs of `size` bytes, and up to 15 bytes past each.
+SIGRUN_INLINE void copyRuns(const uint8_t* from, int fromStride, uint8_t* to, int toStride, int size, int count) {
   SIGRUN_NO_UNROLL
-  for (int start = 0; start < count; start += kVectorBytes) wasm_v128_store(to + start, wasm_v128_load(from + start));
-}
-
-void fillVectors(uint8_t value, uint8_t* to, int count) {
-  SIGRUN_NO_UNROLL
-  for (int start = 0; start < count; start += kVectorBytes)
-    wasm_v128_store(opaque(to + start), wasm_u8x16_splat(value));
-}
-
-/// The patch of one output pixel: in the image if it is all in one piece there, else copied to `room`.
-SIGRUN_INLINE const uint8_t* patchAt(const IntegerConvolutionShape& shape, const uint8_t* image, int outputY,
-                                     int outputX, uint8_t padding, uint8_t* room) {
-  const WindowAxis& rows = shape.rows;
-  const WindowAxis& columns = shape.columns;
-  const int pixelStride = shape.groups * shape.inputChannels;
-  const int firstX = columns.inputAt(outputX, 0);
-  const bool areRowsWhole = firstX >= 0 && firstX + columns.extent() <= columns.input &&
-                            (columns.kernel == 1 || (columns.dilation == 1 && shape.groups == 1));
-  const int rowBytes = columns.kernel * shape.inputChannels;
-  for (int tapY = 0; tapY < rows.kernel; ++tapY) {
-    uint8_t* to = room + tapY * rowBytes;
-    const int y = rows.inputAt(outputY, tapY);
-    if (!rows.isInside(y)) {
-      fillVectors(padding, to, rowBytes);
-      continue;
-    }
-    const uint8_t* row = image + y * columns.input * pixelStride;
-    if (areRowsWhole) {
-      if (rows.kernel == 1) return row + firstX * pixelStride;
-      copyVectors(row + firstX * pixelStride, to, rowBytes);
-      continue;
-    }
-    for (int tapX = 0; tapX < columns.kernel; ++tapX, to += shape.inputChannels) {
-      const int x = columns.inputAt(outputX, tapX);
-      columns.isInside(x) ? copyVectors(row + x * pixelStride, to, shape.inputChannels)
-                          : fillVectors(padding, to, shape.inputChannels);
+  for (; count > 0; --count, from += fromStride, to += toStride) {
+    wasm_v128_store(to, wasm_v128_load(from));
+    SIGRUN_NO_UNROLL
+    for (int start = kVectorBytes; start < size; start += kVectorBytes) {
+      wasm_v128_store(to + start, wasm_v128_load(from + start));
     }
   }
-  return room;
+}
+
+/// With room for what copyRuns() writes past a patch.
+int patchStride(const IntegerConvolutionShape& shape) { return shape.depth() + kVectorBytes; }
+
+/// Copies the patches of the outputs [firstX, endX) of one row. `padding` is a pixel of zero points.
+[[gnu::noinline]] void copyPatches(const IntegerConvolutionShape& shape, const uint8_t* image, int outputY, int firstX,
+                                   int endX, const uint8_t* padding, uint8_t* patches) {
+  const WindowAxis columns = shape.columns;
+  const int channels = shape.inputChannels;
+  const int pixelStride = shape.groups * channels;
+  const int stride = patchStride(shape);
+  // The outputs for which a row of the window is in one piece in the image.
+  int firstWhole = columns.kernel == 1 || (columns.dilation == 1 && shape.groups == 1) ? firstX : endX;
+  while (firstWhole < endX && columns.inputAt(firstWhole, 0) < 0) ++firstWhole;
+  int endWhole = endX;
+  while (endWhole > firstWhole && columns.inputAt(endWhole - 1, columns.kernel - 1) >= columns.input) --endWhole;
+
+  for (int tapY = 0; tapY < shape.rows.kernel; ++tapY, patches += columns.kernel * channels) {
+    const int y = shape.rows.inputAt(outputY, tapY);
+    const uint8_t* row = shape.rows.isInside(y) ? image + y * columns.input * pixelStride : nullptr;
+    for (int outputX = firstX; outputX < endX;) {
+      uint8_t* to = patches + (outputX - firstX) * stride;
+      if (row != nullptr && outputX >= firstWhole && outputX < endWhole) {
+        copyRuns(row + columns.inputAt(outputX, 0) * pixelStride, columns.stride * pixelStride, to, stride,
+                 columns.kernel * channels, endWhole - outputX);
+        outputX = endWhole;
+        continue;
+      }
+      for (int tapX = 0; tapX < columns.kernel; ++tapX, to += channels) {
+        const int x = columns.inputAt(outputX, tapX);
+        copyRuns(row != nullptr && columns.isInside(x) ? row + x * pixelStride : padding, 0, to, 0, channels, 1);
+      }
+      ++outputX;
+    }
+  }
 }
 
 /// Lays out the patches of one tile, and up to 15 bytes past each, for which the weights are 0.
@@ -124,7 +128,7 @@ uint32_t sumOfSteps(const uint8_t* patch, int depth, const ByteFormat& format) {
   return sum - static_cast<uint32_t>(depth) * (format.zeroPoint - format.lowest());
 }
 
-/// Fills `panel` with its pixels of one group, from `firstPixel` on.
+/// Fills `panel` with its pixels of one group, from `firstPixel` on. `room` holds one patch more than the panel.
 template <bool kOfBytes>
 [[gnu::noinline]] void fillPanel(const Job& job, int group, int firstPixel, bool needsFormats, uint8_t* room,
                                  v128_t* vectors, Panel& panel) {
@@ -141,22 +145,23 @@ template <bool kOfBytes>
     return job.formats[job.formats.size() == 1 ? 0 : image];
   };
 
+  const bool isInPlace = isIdentity(shape.rows) && isIdentity(shape.columns);
   const uint8_t* patches[kMostBlockPixels];
-  if (isIdentity(shape.rows) && isIdentity(shape.columns)) {
-    for (int pixel = 0; pixel < panel.pixels; ++pixel) patches[pixel] = input + (firstPixel + pixel) * pixelStride;
-  } else {
-    int image = firstPixel / imagePixels;
-    int y = firstPixel % imagePixels / shape.columns.output;
-    int x = firstPixel % shape.columns.output;
-    for (int pixel = 0; pixel < panel.pixels; ++pixel, room += depth) {
-      patches[pixel] = patchAt(shape, input + image * shape.rows.input * shape.columns.input * pixelStride, y, x,
-                               formatOf(image).zeroPoint, room);
-      if (++x < shape.columns.output) continue;
-      x = 0;
-      if (++y < shape.rows.output) continue;
-      y = 0;
-      ++image;
-    }
+  for (int pixel = 0; pixel < panel.pixels; ++pixel) {
+    patches[pixel] = isInPlace ? input + (firstPixel + pixel) * pixelStride : room + pixel * patchStride(shape);
+  }
+  uint8_t* padding = room + panel.pixels * patchStride(shape);
+  for (int pixel = 0; !isInPlace && pixel < panel.pixels;) {
+    const int image = (firstPixel + pixel) / imagePixels;
+    const int y = (firstPixel + pixel) % imagePixels / shape.columns.output;
+    const int x = (firstPixel + pixel) % shape.columns.output;
+    const int count = std::min(shape.columns.output - x, panel.pixels - pixel);
+    const v128_t zeroPoints = wasm_u8x16_splat(formatOf(image).zeroPoint);
+    for (int start = 0; start < shape.inputChannels; start += kVectorBytes)
+      wasm_v128_store(opaque(padding + start), zeroPoints);
+    copyPatches(shape, input + image * shape.rows.input * shape.columns.input * pixelStride, y, x, x + count, padding,
+                room + pixel * patchStride(shape));
+    pixel += count;
   }
   for (int pixel = panel.pixels; pixel % kTilePixels != 0; ++pixel) patches[pixel] = patches[0];
   for (int pixel = 0; pixel < panel.pixels; pixel += kTilePixels, vectors += panel.vectorsPerTile) {
@@ -282,7 +287,7 @@ void convolveWith(const Job& job, const Output& output, typename Output::Element
   const int64_t cost = shape.multiplyAdds() / kSpeedOverFloat;
   const int lanes = laneCount(cost);
   Scratch scratch;
-  const auto room = scratch.reserve<uint8_t>(int64_t{blockPixels} * shape.depth() + kVectorBytes);
+  const auto room = scratch.reserve<uint8_t>((blockPixels + 1) * (int64_t{shape.depth()} + kVectorBytes));
   const auto vectors = scratch.reserve<v128_t>(tiles * vectorsPerTile);
   scratch.allocate(lanes);
 

@@ -126,6 +126,8 @@ class ByteDepthwiseConvolution {
   int32_t inputShift_;
   /// The filter's rows are taken in bands of as many as one dot product sums.
   int bands_;
+  /// How many rows of the output have their windows within the same bands. Each has its own shifted weights.
+  int rowsPerPass_;
   Buffer weights_;
   Buffer terms_;
 };

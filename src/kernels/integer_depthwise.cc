@@ -1,4 +1,4 @@
-// A dot product sums within a lane, so the taps of one channel must lie side by side. For each row of the output and
+// A dot product sums within a lane, so the taps of one channel must lie side by side. For a few rows of the output and
 // each slab of 16 channels, the rows under the window are interleaved into a strip, whose lanes hold a column of taps.
 // An output is then one dot product per column of the window, whatever the stride and the dilation.
 #include <algorithm>
@@ -63,35 +63,49 @@ int64_t stripLength(const WindowAxis& columns) {
 template <bool kOfBytes>
 class ByteDepthwiseConvolution::Worker {
  public:
-  Worker(const ByteDepthwiseConvolution& owner, v128_t* strips, uint8_t* paddingRow, int32_t* tapOffsets)
+  Worker(const ByteDepthwiseConvolution& owner, v128_t* strips, uint8_t* paddingRow)
       : owner_(owner),
         shape_(owner.shape_),
         stripVectors_(static_cast<int>(stripLength(shape_.columns)) * kSlabVectors),
         taps_(owner.bands_ * shape_.columns.kernel),
         strips_(strips),
         paddingRow_(paddingRow),
-        tapOffsets_(tapOffsets),
         rounding_(owner.result_) {
     const int32_t zeroPoint = owner.input_.zeroPoint + owner.inputShift_;
     std::fill_n(strips, owner.bands_ * stripVectors_,
                 kOfBytes ? wasm_u8x16_splat(zeroPoint) : wasm_i16x8_splat(zeroPoint));
     std::memset(paddingRow, owner.input_.zeroPoint, shape_.columns.input * shape_.groups + kSlabChannels);
-    for (int tap = 0; tap < taps_; ++tap) {
-      const int band = tap / shape_.columns.kernel;
-      tapOffsets[tap] = band * stripVectors_ + tap % shape_.columns.kernel * shape_.columns.dilation * kSlabVectors;
-    }
   }
 
-  void convolveRow(const uint8_t* image, int outputY, uint8_t* output) const {
-    for (int channel = 0; channel < shape_.groups; channel += kSlabChannels) {
-      fillStrips(image, outputY, channel);
-      multiplyStrips(strips_, channel, output);
-      if (channel + kTileChannels < shape_.groups) multiplyStrips(strips_ + 2, channel + kTileChannels, output);
+  /// Computes the rows of one pass, from `outputY` on.
+  void convolveRows(const uint8_t* image, int outputY, uint8_t* output) const {
+    const int rows = std::min(owner_.rowsPerPass_, shape_.rows.output - outputY);
+    const Multiply multiply = chooseMultiply();
+    for (int slab = 0; slab < shape_.groups; slab += kSlabChannels) {
+      fillStrips(image, outputY, slab);
+      for (int channel = slab; channel < std::min(slab + kSlabChannels, shape_.groups); channel += kTileChannels) {
+        const int block = channel / kTileChannels;
+        for (int row = 0; row < rows; ++row) {
+          (this->*multiply)(strips_ + block % 2 * 2,
+                            owner_.weights_.data<v128_t>() + (block * owner_.rowsPerPass_ + row) * taps_ * 2,
+                            owner_.terms_.data<ChannelTerms>()[block],
+                            output + row * shape_.columns.output * shape_.groups + channel, shape_.groups - channel);
+        }
+      }
     }
   }
 
  private:
   static constexpr int kBandRows = kOfBytes ? 4 : 2;
+  using Multiply = void (Worker::*)(const v128_t*, const v128_t*, const ChannelTerms&, uint8_t*, int) const;
+
+  Multiply chooseMultiply() const {
+    const WindowAxis& columns = shape_.columns;
+    if (columns.dilation == 1 && columns.stride == 1 && columns.kernel == 3) return &Worker::multiplyStrips<3, 1>;
+    if (columns.dilation == 1 && columns.stride == 2 && columns.kernel == 3) return &Worker::multiplyStrips<3, 2>;
+    if (columns.dilation == 1 && columns.stride == 1 && columns.kernel == 5) return &Worker::multiplyStrips<5, 1>;
+    return &Worker::multiplyStrips<0, 0>;
+  }
 
   [[gnu::noinline]] void fillStrips(const uint8_t* image, int outputY, int channel) const {
     const WindowAxis& columns = shape_.columns;
@@ -99,40 +113,60 @@ class ByteDepthwiseConvolution::Worker {
       const uint8_t* rows[4] = {};
       SIGRUN_UNROLL
       for (int row = 0; row < kBandRows; ++row) {
-        // Past the filter's last row the weights are 0, so that row does as well as any.
-        const int y = shape_.rows.inputAt(outputY, std::min(band * kBandRows + row, shape_.rows.kernel - 1));
-        rows[row] = (shape_.rows.isInside(y) ? image + y * columns.input * shape_.groups : paddingRow_) + channel;
+        const int64_t y = shape_.rows.inputAt(outputY, 0) + int64_t{band * kBandRows + row} * shape_.rows.dilation;
+        const bool isInside = y >= 0 && y < shape_.rows.input;
+        rows[row] = (isInside ? image + y * columns.input * shape_.groups : paddingRow_) + channel;
       }
       interleave<kOfBytes>(rows, shape_.groups, columns.input, wasm_u8x16_splat(owner_.inputShift_),
                            strips_ + band * stripVectors_ + columns.padBefore * kSlabVectors);
     }
   }
 
-  /// Computes 8 channels of a whole row.
-  [[gnu::noinline]] void multiplyStrips(const v128_t* strips, int channel, uint8_t* output) const {
-    const ChannelTerms& terms = owner_.terms_.data<ChannelTerms>()[channel / kTileChannels];
-    const v128_t* const firstWeights = owner_.weights_.data<v128_t>() + channel / kTileChannels * taps_ * 2;
-    const int pixelVectors = shape_.columns.stride * kSlabVectors;
+  /// Adds kColumns adjacent columns of the window to a tile. Neighbouring pixels then share their loads.
+  template <int kColumns>
+  SIGRUN_INLINE static void accumulate(const v128_t* inputs, int stride, const v128_t* weights,
+                                       v128_t (&sums)[kTilePixels][2]) {
+    SIGRUN_UNROLL
+    for (int index = 0; index < 2 * kColumns * kTilePixels; ++index) {
+      const int half = index / (kColumns * kTilePixels);
+      const int column = index / kTilePixels % kColumns;
+      const int pixel = index % kTilePixels;
+      sums[pixel][half] = addDotProducts<kOfBytes>(
+          weights[2 * column + half], inputs[(pixel * stride + column) * kSlabVectors + half], sums[pixel][half]);
+    }
+  }
+
+  /// Computes 8 channels of a whole row. With kWidth and kStride 0 the window may be any.
+  template <int kWidth, int kStride>
+  void multiplyStrips(const v128_t* strips, const v128_t* firstWeights, const ChannelTerms& terms, uint8_t* output,
+                      int channels) const {
+    const int stride = kWidth != 0 ? kStride : shape_.columns.stride;
     const Float4 roundingBias = hoisted(kRoundingBias);
-    TilePlace<uint8_t> place{output + channel, shape_.groups, shape_.columns.output, shape_.groups - channel};
+    TilePlace<uint8_t> place{output, shape_.groups, shape_.columns.output, channels};
     for (; place.pixels > 0; place.pixels -= kTilePixels) {
       v128_t sums[kTilePixels][2];
       SIGRUN_UNROLL
       for (int index = 0; index < 2 * kTilePixels; ++index) {
         sums[index / 2][index % 2] = wasm_v128_load(terms.offsets + index % 2 * 4);
       }
-      const v128_t* weights = firstWeights;
+      const v128_t* weights = opaque(firstWeights);
+      const v128_t* band = opaque(strips);
+      int bandsLeft = owner_.bands_;
       SIGRUN_NO_UNROLL
-      for (int tap = 0; tap < taps_; ++tap, weights = opaque(weights + 2)) {
-        const v128_t* inputs = opaque(strips + tapOffsets_[tap]);
-        SIGRUN_UNROLL
-        for (int pixel = 0; pixel < kTilePixels; ++pixel, inputs = opaque(inputs + pixelVectors)) {
-          sums[pixel][0] = addDotProducts<kOfBytes>(weights[0], inputs[0], sums[pixel][0]);
-          sums[pixel][1] = addDotProducts<kOfBytes>(weights[1], inputs[1], sums[pixel][1]);
+      do {
+        if constexpr (kWidth != 0) {
+          accumulate<kWidth>(band, kStride, weights, sums);
+          weights = opaque(weights + 2 * kWidth);
+        } else {
+          SIGRUN_NO_UNROLL
+          for (int column = 0; column < shape_.columns.kernel; ++column, weights = opaque(weights + 2)) {
+            accumulate<1>(band + column * shape_.columns.dilation * kSlabVectors, stride, weights, sums);
+          }
         }
-      }
+        band = opaque(band + stripVectors_);
+      } while (--bandsLeft > 0);
       storeTile(sums, terms, roundingBias, rounding_, place);
-      strips += kTilePixels * pixelVectors;
+      strips += kTilePixels * stride * kSlabVectors;
       place.first += kTilePixels * place.pixelStride;
     }
   }
@@ -143,8 +177,6 @@ class ByteDepthwiseConvolution::Worker {
   int taps_;
   v128_t* strips_;
   const uint8_t* paddingRow_;
-  /// From the place of an output in the first strip to those that it reads, in vectors.
-  const int32_t* tapOffsets_;
   ByteRounding rounding_;
 };
 
@@ -160,9 +192,11 @@ ByteDepthwiseConvolution::ByteDepthwiseConvolution(const IntegerConvolutionShape
   usesByteDot_ = dot != IntegerDot::kWords;
   inputShift_ = inputShift(dot, input);
   bands_ = static_cast<int>(partsOf(shape.rows.kernel, bandRows));
+  const int spareRows = bands_ * bandRows - shape.rows.kernel;
+  rowsPerPass_ = shape.rows.dilation == 1 ? spareRows / shape.rows.stride + 1 : 1;
   const int width = shape.columns.kernel;
   const int64_t blocks = partsOf(shape.groups, kTileChannels);
-  weights_ = Buffer(DataType::kInt32, blocks * bands_ * width * kTileChannels);
+  weights_ = Buffer(DataType::kInt32, blocks * rowsPerPass_ * bands_ * width * kTileChannels);
   terms_ = Buffer(DataType::kUint8, blocks * sizeof(ChannelTerms));
   for (const Buffer* buffer : {&weights_, &terms_}) std::memset(buffer->data(), 0, buffer->byteSize());
 
@@ -174,13 +208,15 @@ ByteDepthwiseConvolution::ByteDepthwiseConvolution(const IntegerConvolutionShape
     for (int tap = 0; tap < shape.rows.kernel * width; ++tap) {
       const uint8_t byte = bytes[tap * shape.groups + channel];
       const int weight = (isSigned ? static_cast<int8_t>(byte) : byte) - quantization.zeroPoint;
-      const int row = tap / width;
-      const int lane = ((block * bands_ + row / bandRows) * width + tap % width) * kTileChannels + place;
-      const int index = lane * bandRows + row % bandRows;
-      if (usesByteDot_) {
-        weights_.data<int8_t>()[index] = static_cast<int8_t>(weight);
-      } else {
-        weights_.data<int16_t>()[index] = static_cast<int16_t>(weight);
+      for (int outputRow = 0; outputRow < rowsPerPass_; ++outputRow) {
+        const int row = outputRow * shape.rows.stride + tap / width;
+        const int band = (block * rowsPerPass_ + outputRow) * bands_ + row / bandRows;
+        const int index = ((band * width + tap % width) * kTileChannels + place) * bandRows + row % bandRows;
+        if (usesByteDot_) {
+          weights_.data<int8_t>()[index] = static_cast<int8_t>(weight);
+        } else {
+          weights_.data<int16_t>()[index] = static_cast<int16_t>(weight);
+        }
       }
       sum += weight;
     }
@@ -196,16 +232,17 @@ void ByteDepthwiseConvolution::run(const uint8_t* input, uint8_t* output) const 
   Scratch scratch;
   const auto strips = scratch.reserve<v128_t>(bands_ * stripLength(shape_.columns) * kSlabVectors);
   const auto paddingRow = scratch.reserve<uint8_t>(int64_t{inputRowSize} + kSlabChannels);
-  const auto tapOffsets = scratch.reserve<int32_t>(bands_ * shape_.columns.kernel);
   scratch.allocate(laneCount(cost));
 
-  parallelFor(shape_.batch * shape_.rows.output, cost, [&](int64_t begin, int64_t end, int lane) {
+  const auto passes = static_cast<int>(partsOf(shape_.rows.output, rowsPerPass_));
+  parallelFor(shape_.batch * passes, cost, [&](int64_t begin, int64_t end, int lane) {
     const auto convolveRows = [&]<bool kOfBytes>() {
-      const Worker<kOfBytes> worker(*this, scratch.at(strips, lane), scratch.at(paddingRow, lane),
-                                    scratch.at(tapOffsets, lane));
-      for (int row = static_cast<int>(begin); row < end; ++row) {
-        worker.convolveRow(input + row / shape_.rows.output * shape_.rows.input * inputRowSize,
-                           row % shape_.rows.output, output + row * shape_.columns.output * shape_.groups);
+      const Worker<kOfBytes> worker(*this, scratch.at(strips, lane), scratch.at(paddingRow, lane));
+      for (int pass = static_cast<int>(begin); pass < end; ++pass) {
+        const int image = pass / passes;
+        const int y = pass % passes * rowsPerPass_;
+        worker.convolveRows(input + image * shape_.rows.input * inputRowSize, y,
+                            output + (image * shape_.rows.output + y) * shape_.columns.output * shape_.groups);
       }
     };
     usesByteDot_ ? convolveRows.template operator()<kMayHaveByteDot>() : convolveRows.template operator()<false>();

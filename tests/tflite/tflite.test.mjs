@@ -93,8 +93,8 @@ test('describes dynamic dimensions and quantisation', async () => {
     assert.deepEqual(model.function().signature.getInputs().get('image').shape, [-1, 4, 4, 2]);
   });
   await withModel(casesOf('layers').find(({ note }) => note === 'after PAD').graph, (model) => {
-    const { quantization } = model.function().signature.getInputs().get('t0');
-    assert.deepEqual(quantization, { scale: Math.fround(0.01), zeroPoint: -20 });
+    const { scale, zeroPoint } = model.function().signature.getInputs().get('t0');
+    assert.deepEqual([scale, zeroPoint], [Math.fround(0.01), -20]);
   });
 });
 

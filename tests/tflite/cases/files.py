@@ -9,6 +9,8 @@ import tensorflow as tf
 from case import Case, case_of, const, floats, output, quantize, weights
 from model_writer import Operand, Operator, move_buffers_past_flatbuffer, options
 
+Optimize = tf.lite.Optimize
+
 
 def convert(module, **settings):
     """Each tf.function of the module is a signature."""
@@ -82,16 +84,14 @@ def networks():
         archive.writestr(zipfile.ZipInfo("labels.txt"), "cat\ndog\n")
         archive.writestr(zipfile.ZipInfo("labels_fr.txt"), "chat\nchien\n")
     yield replace(plain, subject="attached labels", file=with_labels.getvalue())
-    halves = {
-        "optimizations": [tf.lite.Optimize.DEFAULT],
-        "target_spec": tf.lite.TargetSpec(supported_types=[tf.float16]),
-    }
-    yield Case("float16 weights", convert(Network(), **halves), calls)
-    yield Case(
-        "blocks of sparse weights", convert(Network(), optimizations=[tf.lite.Optimize.EXPERIMENTAL_SPARSITY]), calls
-    )
-    halves["optimizations"].append(tf.lite.Optimize.EXPERIMENTAL_SPARSITY)
-    yield Case("sparse float16 weights", convert(Network(), **halves), calls)
+    network = Network()
+    halves = {"target_spec": tf.lite.TargetSpec(supported_types=[tf.float16])}
+    dense = Case("float16 weights", convert(network, optimizations=[Optimize.DEFAULT], **halves), calls)
+    yield dense
+    yield Case("blocks of sparse weights", convert(network, optimizations=[Optimize.EXPERIMENTAL_SPARSITY]), calls)
+    # Without its XNNPACK delegate TFLite reads these as if they were dense, so the dense model is the reference.
+    sparse = convert(network, optimizations=[Optimize.DEFAULT, Optimize.EXPERIMENTAL_SPARSITY], **halves)
+    yield replace(dense, subject="sparse float16 weights", file=sparse)
 
 
 def subgraphs():
