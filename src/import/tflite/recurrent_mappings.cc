@@ -1,6 +1,8 @@
 // LSTM, RNN and SVDF, as loops over simpler ops. The products with the input are taken for all steps at once, before
-// the loop. Quantised layers multiply in integers and compute their gates in float, with their state quantised after
-// each step.
+// the loop. A plain integer LSTM has a cell op of its own. Other quantised layers multiply in integers and compute
+// their gates in float, with their state quantised after each step.
+#include <utility>
+
 #include "import/tflite/layers.h"
 #include "import/tflite/sequence_loop.h"
 
@@ -47,20 +49,10 @@ class Layer {
     const int cellInput = inputs_.state + 1;
     const TensorSpec& cellTensor = site_.inputTensor(cellInput);
     const SequenceLoop::State cellState = loop_.addState(site_.storedInput(cellInput));
-    const Value previousCell = step_.dequantize(cellState.previous, cellTensor);
-    const auto sigmoidGate = [&](Gate gate, Value cell) { return step_.add("Sigmoid", {gateInput(gate, cell)}); };
-
-    const Value forget = sigmoidGate(kForgetGate, previousCell);
-    // Without weights of its own, the input gate is coupled to the forget gate.
-    const Value admit = site_.has(inputs_.weights + kInputGate) ? sigmoidGate(kInputGate, previousCell)
-                                                                : step_.add("Sub", {step_.number(1), forget});
-    const Value candidate = activate(gateInput(kCellGate, previousCell));
-    const Value cell =
-        clip(step_.add("AddV2", {step_.add("Mul", {forget, previousCell}), step_.add("Mul", {admit, candidate})}),
-             "cell_clip");
-    loop_.update(cellState, step_.quantize(cell, cellTensor));
-
-    const Value sequence = finish(project(step_.add("Mul", {sigmoidGate(kOutputGate, cell), activate(cell)})));
+    const auto [output, cell] =
+        isPlainIntegerLstm() ? integerStep(cellState.previous) : floatStep(cellState.previous, cellTensor);
+    loop_.update(cellState, cell);
+    const Value sequence = finish(output);
     site_.updateState(cellInput, loop_.last(cellState));
     return sequence;
   }
@@ -69,6 +61,11 @@ class Layer {
   enum Gate { kInputGate, kForgetGate, kCellGate, kOutputGate };
   /// Where the groups of an LSTM's inputs start, from Direction::weights.
   enum { kGateRecurrentWeights = 4, kPeepholes = 8, kGateBiases = 11, kProjection = 15, kProjectionBias };
+
+  struct LstmStep {
+    Value realOutput;
+    Value storedCell;
+  };
 
   Value swapTimeAndBatch(const NodeWriter& nodes, Value x) const {
     return nodes.add("Transpose", {x, site_.indices({1, 0, 2})});
@@ -120,7 +117,78 @@ class Layer {
     }
     const Value recurrent =
         multiplyInStep(output_.previous, site_.inputTensor(inputs_.state), inputs_.weights + recurrentWeights + gate);
-    return step_.add("AddV2", {loop_.element(sums), recurrent});
+    return saturate(step_, step_.add("AddV2", {loop_.element(saturate(site_, sums)), recurrent}));
+  }
+
+  /// An integer LSTM without normalisation keeps its sums in 16 bits, of which 12 are the fraction.
+  Value saturate(const NodeWriter& nodes, Value sums) const {
+    constexpr float kBound = 8;
+    const bool isInteger = site_.inputTensor(inputs_.state).isQuantized();
+    if (!isInteger || site_.has(inputs_.normalization + kForgetGate)) return sums;
+    return nodes.activate(sums, {kernels::Activation::Kind::kClamp, -kBound, kBound});
+  }
+
+  LstmStep floatStep(Value storedCell, const TensorSpec& cellTensor) {
+    const Value previousCell = step_.dequantize(storedCell, cellTensor);
+    const auto sigmoidGate = [&](Gate gate, Value cell) { return step_.add("Sigmoid", {gateInput(gate, cell)}); };
+
+    const Value forget = sigmoidGate(kForgetGate, previousCell);
+    // Without weights of its own, the input gate is coupled to the forget gate.
+    const Value admit = site_.has(inputs_.weights + kInputGate) ? sigmoidGate(kInputGate, previousCell)
+                                                                : step_.add("Sub", {step_.number(1), forget});
+    const Value candidate = activate(gateInput(kCellGate, previousCell));
+    const Value cell =
+        clip(step_.add("AddV2", {step_.add("Mul", {forget, previousCell}), step_.add("Mul", {admit, candidate})}),
+             "cell_clip");
+    return {project(step_.add("Mul", {sigmoidGate(kOutputGate, cell), activate(cell)})),
+            step_.quantize(cell, cellTensor)};
+  }
+
+  /// With 8-bit activations and weights, a 16-bit cell, and none of the optional parts.
+  bool isPlainIntegerLstm() const {
+    const auto isInteger = [&](int input, DataType dtype) {
+      return site_.has(input) && site_.inputTensor(input).isQuantizedPerTensor() &&
+             site_.inputTensor(input).dtype() == dtype;
+    };
+    for (int matrix = 0; matrix < kPeepholes; ++matrix) {
+      if (!isInteger(inputs_.weights + matrix, DataType::kInt8)) return false;
+    }
+    return isInteger(inputs_.sequence, DataType::kInt8) && isInteger(inputs_.state, DataType::kInt8) &&
+           isInteger(inputs_.state + 1, DataType::kInt16) && !site_.has(inputs_.weights + kPeepholes) &&
+           !site_.has(inputs_.weights + kProjection) && !site_.has(inputs_.normalization) &&
+           !site_.has(inputs_.auxiliaryWeights);
+  }
+
+  LstmStep integerStep(Value storedCell) {
+    std::vector<float> sumScales;
+    // With scales of 1, a product is the sum of the integers.
+    const auto sumsOf = [&](const NodeWriter& nodes, Value x, int input, Value matrix, int weights) {
+      TensorSpec xTensor = site_.inputTensor(input);
+      TensorSpec matrixTensor = site_.inputTensor(weights);
+      sumScales.push_back(std::exchange(xTensor.quantization.scales[0], 1) *
+                          std::exchange(matrixTensor.quantization.scales[0], 1));
+      return multiplyByWeights(nodes, x, xTensor, matrix, matrixTensor);
+    };
+    std::vector<Value> operands;
+    for (int weights = inputs_.weights; weights < inputs_.weights + kGateRecurrentWeights; ++weights) {
+      const Value sums = sumsOf(site_, sequence_, inputs_.sequence, site_.storedInput(weights), weights);
+      const Value bias = site_.ints().cast(site_.storedInput(weights + kGateBiases), DataType::kFloat);
+      operands.push_back(loop_.element(site_.add("AddV2", {sums, bias})));
+    }
+    for (int weights = inputs_.weights + kGateRecurrentWeights; weights < inputs_.weights + kPeepholes; ++weights) {
+      operands.push_back(
+          sumsOf(step_, output_.previous, inputs_.state, loop_.invariant(site_.storedInput(weights)), weights));
+    }
+    operands.push_back(storedCell);
+
+    const TensorSpec& outputTensor = site_.inputTensor(inputs_.state);
+    Attributes attrs;
+    describeQuantization(attrs, ops::QuantizedRole::kOutput, outputTensor);
+    attrs.setNumbers("sum_scales", std::move(sumScales))
+        .setNumber("cell_scale", site_.inputTensor(inputs_.state + 1).quantization.scales[0])
+        .setNumber("cell_clip", site_.options().number("cell_clip"));
+    Node* cell = step_.add("_QuantizedLstmCell", std::move(operands), std::move(attrs)).node;
+    return {step_.dequantize(cell->output(0), outputTensor), cell->output(1)};
   }
 
   Value gateInput(Gate gate, Value cell) {

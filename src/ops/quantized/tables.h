@@ -9,7 +9,10 @@ namespace sigrun::ops {
 
 OpTable quantizedElementwiseOps();
 OpTable quantizedLayerOps();
+OpTable quantizedLstmOps();
 
-inline std::vector<OpTable> quantizedTables() { return {quantizedElementwiseOps(), quantizedLayerOps()}; }
+inline std::vector<OpTable> quantizedTables() {
+  return {quantizedElementwiseOps(), quantizedLayerOps(), quantizedLstmOps()};
+}
 
 }  // namespace sigrun::ops

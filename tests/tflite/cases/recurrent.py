@@ -74,27 +74,28 @@ def lstms():
         )
 
 
-def integer_lstm():
-    """With 8-bit activations and a 16-bit cell."""
-    input_scale, hidden = 1 / 127, (1 / 127, 0)
+def integer_lstm(input_range, cell_scale, is_coupled=False):
+    """With 8-bit activations and a 16-bit cell. Large inputs saturate the sums. Only the plain kind is exact."""
+    input_scale, hidden = input_range / 127, (1 / 140, -7)
     parameters = [
         quantize_weights(item, "int8") if item and item.role == "weights" else item for item in lstm_weights()
     ]
     parameters[11:15] = [
-        quantize(parameters[11 + gate], np.int32, input_scale * parameters[gate].scales, 0) for gate in range(4)
+        parameters[gate] and quantize(parameters[11 + gate], np.int32, input_scale * parameters[gate].scales, 0)
+        for gate in range(4)
     ]
     inputs = [
-        quantize(Operand("input", sequence(False)), np.int8, input_scale, -1),
+        quantize(Operand("input", sequence(False) * input_range), np.int8, input_scale, -1),
         *parameters,
         quantize(state(BATCH, CELLS), np.int8, *hidden),
-        quantize(state(BATCH, CELLS), np.int16, 2**-12, 0),
+        quantize(state(BATCH, CELLS), np.int16, cell_scale, 0),
         *[None] * 4,
     ]
     result = quantize(output(), np.int8, *hidden)
-    settings = options("UnidirectionalSequenceLSTM", fusedActivationFunction=TANH)
+    settings = options("UnidirectionalSequenceLSTM", fusedActivationFunction=TANH, cellClip=1.5)
     intermediates = [*(output() for _ in range(4)), replace(result)]
     operator = Operator("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, [result], settings, intermediates)
-    return case_of([operator], note="int8", check={"absolute": 1})
+    return case_of([operator], note="int8", check={"absolute": int(is_coupled)})
 
 
 def rnns():
@@ -138,6 +139,8 @@ def svdfs():
 
 def cases():
     yield from lstms()
-    yield integer_lstm()
+    for input_range, cell_scale in ((1, 2**-12), (20, 2**-9), (3, 2**-15)):
+        yield integer_lstm(input_range, cell_scale)
+    yield integer_lstm(20, 2**-12, is_coupled=True)
     yield from rnns()
     yield from svdfs()
