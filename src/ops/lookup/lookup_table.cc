@@ -13,7 +13,8 @@ std::string describeKey(const Tensor& keys, int64_t index) {
 
 }  // namespace
 
-LookupTable::LookupTable(Kind kind, const TensorType& key, const TensorType& value, std::vector<Tensor> reservedKeys)
+LookupTable::LookupTable(Kind kind, const TensorType& key, const TensorType& value,
+                         const std::vector<Tensor>& reservedKeys)
     : kind_(kind), key_(key), value_(value), entries_(key, value), isInitialized_(kind != Kind::kStatic) {
   requireSupported((key.dtype() == DataType::kString || isInteger(key.dtype())) && !isHandle(value.dtype()),
                    "tables from ", key.dtype(), " to ", value.dtype(), " are not supported");

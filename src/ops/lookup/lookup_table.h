@@ -20,7 +20,7 @@ class LookupTable : public Object {
   };
 
   /// `key` and `value` are the types of one entry.
-  LookupTable(Kind kind, const TensorType& key, const TensorType& value, std::vector<Tensor> reservedKeys = {});
+  LookupTable(Kind kind, const TensorType& key, const TensorType& value, const std::vector<Tensor>& reservedKeys);
 
   DataType keyDtype() const { return key_.dtype(); }
   DataType valueDtype() const { return value_.dtype(); }

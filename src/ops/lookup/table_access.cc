@@ -24,7 +24,7 @@ void nameTable(RunContext& op, LookupTable::Kind kind) {
                            kind == LookupTable::Kind::kStatic ? Shape() : valueShape(op.attrs()));
     std::vector<Tensor> reservedKeys;
     for (int index = 0; isDense && index < op.inputCount(); ++index) reservedKeys.push_back(op.input(index));
-    return std::make_shared<LookupTable>(kind, key, value, std::move(reservedKeys));
+    return std::make_shared<LookupTable>(kind, key, value, reservedKeys);
   });
   op.setOutput(0, Tensor::ofHandle(DataType::kResource, table));
 }
@@ -74,7 +74,8 @@ OpTable lookupOps() {
       {"MutableHashTableV2", mutableTable},
       {"MutableHashTableOfTensors", mutableTable},
       {"MutableHashTableOfTensorsV2", mutableTable},
-      {"MutableDenseHashTableV2", denseTable},
+      // Not pure, or two tables that differ only in their nodes' names would be merged for having equal inputs.
+      {"MutableDenseHashTableV2", denseTable, Effect::kReads},
       {"InitializeTable", initializeTable, Effect::kWrites},
       {"InitializeTableV2", initializeTable, Effect::kWrites},
       {"InitializeTableFromTextFile", initializeFromFile, Effect::kWrites},

@@ -95,7 +95,8 @@ void forEachCross(const std::vector<Column>& columns, std::span<const int64_t> s
     for (size_t index = 0; index < columns.size(); ++index) choice[index] = columns[index].rowStart(row);
     for (int64_t cross = splits[row]; cross < splits[row + 1]; ++cross) {
       visit(choice);
-      for (size_t index = columns.size(); index-- > 0 && ++choice[index] == columns[index].rowStart(row + 1);) {
+      for (size_t index = columns.size(); index-- > 0;) {
+        if (++choice[index] < columns[index].rowStart(row + 1)) break;
         choice[index] = columns[index].rowStart(row);
       }
     }

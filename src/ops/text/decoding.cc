@@ -51,7 +51,8 @@ class CsvFields {
   size_t readQuoted(StringBuilder& field) const {
     for (size_t index = 1; index < rest_.size(); ++index) {
       if (rest_[index] == '"') {
-        if (++index == rest_.size() || rest_[index] == delimiter_) return index;
+        ++index;
+        if (index == rest_.size() || rest_[index] == delimiter_) return index;
         require(rest_[index] == '"', "a quote inside a quoted field must be doubled");
       }
       field.append(rest_[index]);

@@ -78,7 +78,8 @@ void NGrams::forEach(FunctionRef<void(std::string_view)> visit) const {
     const auto visitTokens = [&](size_t first, size_t width) {
       const size_t size = starts[first + width] - starts[first] - separator.size();
       // The limit holds for n-grams that are not stored too, or wide padding could keep a caller busy for hours.
-      if ((bytesVisited += size) > limits::kTensorBytes) requireStringBytes(bytesVisited);
+      bytesVisited += size;
+      if (bytesVisited > limits::kTensorBytes) requireStringBytes(bytesVisited);
       visit({text + starts[first], size});
     };
     bool isShort = true;

@@ -130,6 +130,17 @@ def mutable_tables():
     yield table_case(make, inserted, IDS, vectors[:5], ID_QUERIES, floats(2), version="")
 
 
+def two_dense_tables(keys):
+    """Tables that only the names of their nodes tell apart."""
+    reserved = {"empty_key": tf.constant(-5, tf.int64), "deleted_key": tf.constant(-6, tf.int64)}
+    filled, empty = (
+        raw.MutableDenseHashTableV2(**reserved, value_dtype=tf.int64, use_node_name_sharing=True) for _ in range(2)
+    )
+    with tf.control_dependencies([raw.LookupTableInsertV2(table_handle=filled, keys=keys, values=keys)]):
+        return [raw.LookupTableSizeV2(table_handle=table) for table in (filled, empty)]
+
+
 def cases():
+    yield Case.of(two_dense_tables, IDS)
     yield from static_tables()
     yield from mutable_tables()
