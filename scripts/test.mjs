@@ -1,4 +1,5 @@
-// Builds the package and runs the tests: all suites, or those named as arguments.
+// Builds the package and runs the tests: the suites named as arguments, else all but `package`, which
+// downloads bundlers and needs Firefox.
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
@@ -44,17 +45,21 @@ const SUITES = {
   conformance: () => passesFolder('conformance', bothNodes()),
   tflite: () => passesFolder('tflite', bothNodes()),
   browser: () => passesFolder('browser', [process.execPath]),
+  cli: () => passesFolder('cli', [process.execPath]),
+  examples: () => passesFolder('examples', [process.execPath]),
+  package: () => passesFolder('package', [process.execPath]),
 };
+const NEED_CHROMIUM = ['browser', 'examples', 'package'];
 
 const { positionals } = parseArgs({ allowPositionals: true });
-const names = positionals.length ? positionals : Object.keys(SUITES);
+const names = positionals.length ? positionals : Object.keys(SUITES).filter((name) => name !== 'package');
 if (!names.every((name) => Object.hasOwn(SUITES, name))) stop(`The suites are ${Object.keys(SUITES).join(', ')}.`);
 
 run(process.execPath, [join('scripts', 'build.mjs')]);
 const failed = names.filter((name) => {
   console.log(`\n== ${name} tests`);
   // Says once that Chromium is missing, and not in every test file.
-  if (name === 'browser') chromiumPath();
+  if (NEED_CHROMIUM.includes(name)) chromiumPath();
   return !SUITES[name]();
 });
 if (failed.length) stop(`\nFailed: ${failed.join(', ')}. To run one suite again: npm test -- ${failed[0]}`);

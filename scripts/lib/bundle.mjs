@@ -101,6 +101,7 @@ export async function bundle(modules) {
     buildFor('browser', { unpack: 'web/files/unpack.ts' }, { minifyIdentifiers: true, minifySyntax: true }),
     buildFor('node', { node: 'web/index.ts' }, entry),
     buildFor('node', { 'node-worker': worker, 'node-thread': thread }, { ...whole, minify: true }),
+    buildFor('node', { cli: 'web/cli/main.ts' }, { external: ['sigrun'] }),
   ]);
   mkdirSync(distFolder, { recursive: true });
   for (const { path, contents } of results.flatMap(({ outputFiles }) => outputFiles ?? [])) update(path, contents);

@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { chromium } from 'playwright-core';
 import { chromiumPath } from '../../scripts/lib/chromium.mjs';
+import { ISOLATED } from '../../scripts/lib/server.mjs';
 import { zipOf } from '../support/archives.mjs';
 import { assertClose, expected, filesOf, modelPath, projectRoot } from '../support/fixtures.mjs';
 import { serve } from '../support/server.mjs';
 
-const ISOLATED = { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp' };
 const STRICT = { 'content-security-policy': "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'" };
 const CDN = { 'access-control-allow-origin': '*', 'cross-origin-resource-policy': 'cross-origin' };
 

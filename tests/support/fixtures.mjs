@@ -1,21 +1,18 @@
 // The models that tests/fixtures/generate.py writes, and assertions about them.
 import assert from 'node:assert/strict';
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { SigrunError } from 'sigrun';
+import { readFolder } from '../../scripts/lib/server.mjs';
 
 export const projectRoot = fileURLToPath(new URL('../..', import.meta.url));
 export const modelPath = (...parts) => join(projectRoot, 'tests', 'fixtures', 'models', ...parts);
 export const expected = JSON.parse(readFileSync(modelPath('expected.json'), 'utf8'));
 
 /** The files of a fixture's folder by path, each after `prefix`. */
-export function filesOf(name, prefix = '') {
-  const entries = readdirSync(modelPath(name), { recursive: true, withFileTypes: true });
-  const paths = entries.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
-  return Object.fromEntries(paths.map((path) => [prefix + relative(modelPath(name), path), readFileSync(path)]));
-}
+export const filesOf = (name, prefix) => readFolder(modelPath(name), prefix);
 
 export function scratchFolder(context) {
   const folder = mkdtempSync(join(tmpdir(), 'sigrun-'));
