@@ -1,9 +1,11 @@
+// The op tables, against the cases and the docs.
 import assert from 'node:assert/strict';
-import { readFileSync, readdirSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
 import { test } from 'node:test';
+import { importedOps, kernelOps, tfliteBuiltinOps, tfliteCustomOps } from '../../scripts/lib/op-tables.mjs';
+import { projectRoot } from '../../scripts/lib/shell.mjs';
 import { coveredOps } from './fixtures.mjs';
 
-const OPS_FOLDER = new URL('../../src/ops/', import.meta.url);
 const UNRECORDABLE = [
   // These read a SavedModel's assets, which a GraphDef does not have.
   'InitializeTableFromTextFile',
@@ -12,25 +14,30 @@ const UNRECORDABLE = [
   'Prelu',
 ];
 
-/** The names in the op tables, but for our own ops, which start with an underscore and which TensorFlow cannot run. */
-function tensorFlowOps() {
-  return readdirSync(OPS_FOLDER, { recursive: true })
-    .filter((file) => file.endsWith('.cc'))
-    .flatMap(
-      (file) =>
-        readFileSync(new URL(file, OPS_FOLDER), 'utf8').match(
-          /(?:OpDefinition|ElementwiseOp) \w+\[\] = .*?return k/gs,
-        ) ?? [],
-    )
-    .flatMap((table) => table.match(/(?<=\{")[A-Z]\w*(?=",)/g) ?? []);
-}
+const namesOf = (entries) => entries.map(({ name }) => name);
 
 test('every op of the tables has a case that runs to a result', () => {
-  const ops = tensorFlowOps();
-  assert.ok(ops.includes('Conv2D') && ops.includes('Mul'), 'the op tables were not found');
   const covered = coveredOps();
   assert.deepEqual(
-    ops.filter((op) => !covered.has(op) && !UNRECORDABLE.includes(op)),
+    namesOf(kernelOps()).filter((op) => !covered.has(op) && !UNRECORDABLE.includes(op)),
     [],
   );
+});
+
+test('no op is in two tables, where one would hide the other', () => {
+  for (const entries of [
+    [...kernelOps(), ...importedOps()],
+    [...tfliteBuiltinOps(), ...tfliteCustomOps()],
+  ]) {
+    assert.deepEqual(
+      namesOf(entries).filter((name, index, names) => names.indexOf(name) !== index),
+      [],
+    );
+  }
+});
+
+test('docs/ops.md lists the ops of the tables', () => {
+  const options = { cwd: projectRoot, encoding: 'utf8' };
+  const { status, stderr } = spawnSync(process.execPath, ['scripts/ops-page.mjs', '--check'], options);
+  assert.deepEqual([stderr, status], ['', 0]);
 });
