@@ -1,11 +1,10 @@
 // Builds the package in dist/.
 //   --quick          Links without optimising, and leaves the type declarations out.
 //   --modules=a,b    Which WebAssembly modules to build. Default: all; with --quick, the one that Node 20 loads.
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { buildNative } from './lib/native.mjs';
-import { projectRoot, run, stop } from './lib/shell.mjs';
-import { installNodeModules } from './lib/toolchain.mjs';
+import { stop } from './lib/shell.mjs';
+import { installNodeModules, runNpmTool } from './lib/toolchain.mjs';
 
 const MODULES = ['simd', 'simd-threads', 'relaxed', 'relaxed-threads'];
 
@@ -19,4 +18,4 @@ buildNative(modules, { quick });
 // Imported only now, because it needs the npm packages.
 const { bundle } = await import('./lib/bundle.mjs');
 await bundle(modules);
-if (!quick) run(process.execPath, [join(projectRoot, 'node_modules', 'typescript', 'bin', 'tsc')]);
+if (!quick) runNpmTool('tsc', []);

@@ -15,7 +15,7 @@ export const peerVersions = Object.fromEntries(
   Object.entries(manifestOf(benchRoot).dependencies).map(([name, pin]) => [name, pin.replace(/^npm:.*@/, '')]),
 );
 
-function installPeers() {
+export function installPeers() {
   const installed = Object.entries(peerVersions).every(([name, version]) => {
     const folder = join(benchRoot, 'node_modules', name);
     return existsSync(folder) && manifestOf(folder).version === version;

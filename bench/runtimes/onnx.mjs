@@ -10,8 +10,9 @@ export async function load(source, threads) {
   const [inputName] = session.inputNames;
   return async ([{ dtype, data, shape }]) => {
     const results = await session.run({ [inputName]: new Tensor(dtype, data, shape) });
+    /** @type {import('../lib/case.mjs').Outputs} */
     const outputs = {};
-    for (const name of session.outputNames) outputs[name] = results[name].data;
+    for (const name of session.outputNames) outputs[name] = /** @type {Float32Array} */ (results[name].data);
     return outputs;
   };
 }

@@ -9,7 +9,10 @@ const MIN_IMAGE_SIZE = 16;
 
 /** @param {Tensor} tensor */
 const numbersOf = (tensor) =>
-  Float64Array.from(/** @type {ArrayLike<unknown>} */ (tensor.quantization ? tensor.dequantize().data : tensor.data), Number);
+  Float64Array.from(
+    /** @type {ArrayLike<unknown>} */ (tensor.quantization ? tensor.dequantize().data : tensor.data),
+    Number,
+  );
 
 /** @param {Tensor} tensor */
 const isReal = ({ dtype, quantization }) => dtype.startsWith('float') || quantization !== undefined;

@@ -57,3 +57,13 @@ export function installNodeModules() {
   const path = dirname(process.execPath) + delimiter + process.env.PATH;
   run('npm', ['ci', '--include=dev', '--ignore-scripts'], { env: { ...process.env, PATH: path } });
 }
+
+/**
+ * Runs a program of the project's npm packages, which are installed first if they are missing.
+ * @param {string} name
+ * @param {string[]} args
+ */
+export function runNpmTool(name, args) {
+  installNodeModules();
+  run(process.execPath, [join(projectRoot, 'node_modules', '.bin', name), ...args]);
+}

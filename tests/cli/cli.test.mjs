@@ -111,7 +111,8 @@ test('run explains a wrong request', () => {
     ['pick', '{"inputs": [1]}', /has 2 inputs, so give them by name/],
     ['pick', '{"instances": [{"values": 1}, {"index": 1}]}', /instance 1 does not name the same inputs/],
   ];
-  for (const [key, request, message] of cases) assertFails(['run', 'workbench', '--signature', key, request], 1, message);
+  for (const [key, request, message] of cases)
+    assertFails(['run', 'workbench', '--signature', key, request], 1, message);
   assertFails(['run', 'tagged', '{"instances": [{}]}'], 1, /share no first dimension/);
   assertFails(['run', 'workbench', '--signature=count', '--timeout=20', '{"inputs": -1}'], 1, /time/);
 });

@@ -62,7 +62,11 @@ test('the playground runs the signatures of a dropped folder', async (context) =
   await shows(page, '#error', '"seven" is not a number');
 
   await page.selectOption('#signature', 'look_up');
-  await page.setInputFiles('#inputs [type=file]', { name: 'a.txt', mimeType: 'text/plain', buffer: Buffer.from('two') });
+  await page.setInputFiles('#inputs [type=file]', {
+    name: 'a.txt',
+    mimeType: 'text/plain',
+    buffer: Buffer.from('two'),
+  });
   await shows(page, '#outputs pre', /^2$/);
   assert.equal(await page.textContent('#error'), '');
 });

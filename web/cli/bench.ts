@@ -70,7 +70,10 @@ function stepTable({ steps }: Profile, count: number): string {
     milliseconds.toFixed(3),
     `${(100 * share).toFixed(1)}%`,
   ]);
-  return table([[`Slowest ${rows.length} of ${steps.length} steps`, 'Op', 'Output', 'Runs', 'ms', 'Share'], ...rows], 3);
+  return table(
+    [[`Slowest ${rows.length} of ${steps.length} steps`, 'Op', 'Output', 'Runs', 'ms', 'Share'], ...rows],
+    3,
+  );
 }
 
 export const bench: Command = {
