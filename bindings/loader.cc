@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "core/deadline.h"
 #include "core/error.h"
 #include "guard.h"
 #include "import/importer.h"
@@ -39,23 +40,28 @@ class HostFileSet final : public FileSet {
 
 class Loader {
  public:
-  explicit Loader(val host) : files_(std::move(host)) {}
+  Loader(val host, int threads, double maxMemory, double timeoutMs)
+      : files_(std::move(host)), options_{threads, openMemoryAccount(static_cast<uint64_t>(maxMemory)), timeoutMs} {}
 
   /// `tags` is an array of strings, or undefined.
   void open(const std::string& entry, val tags) {
+    const MemoryScope memory(options_.memory.get());
     ImportOptions options;
     if (!tags.isUndefined()) options.tags = emscripten::vecFromJSArray<std::string>(tags);
     importer_ = openModel(files_, entry, options);
   }
 
-  val nextFiles() { return toValue(importer_->nextFiles()); }
-
-  std::unique_ptr<Model> finish(int threads, double maxMemory) {
-    return std::make_unique<Model>(*importer_, ModelOptions{threads, static_cast<uint64_t>(maxMemory)});
+  val nextFiles() {
+    const MemoryScope memory(options_.memory.get());
+    const TimeoutScope timeout(options_.timeoutMs);
+    return toValue(importer_->nextFiles());
   }
+
+  std::unique_ptr<Model> finish() { return std::make_unique<Model>(*importer_, options_); }
 
  private:
   HostFileSet files_;
+  ModelOptions options_;
   std::unique_ptr<Importer> importer_;
 };
 
@@ -63,7 +69,7 @@ class Loader {
 
 EMSCRIPTEN_BINDINGS(loader) {
   emscripten::class_<Loader>("Loader")
-      .constructor<val>()
+      .constructor<val, int, double, double>()
       .function("open", kGuarded<&Loader::open>)
       .function("nextFiles", kGuarded<&Loader::nextFiles>)
       .function("finish", kGuarded<&Loader::finish>);

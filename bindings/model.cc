@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "core/clock.h"
+#include "core/deadline.h"
 #include "guard.h"
 #include "tensor_list.h"
 #include "values.h"
@@ -48,8 +48,14 @@ std::unique_ptr<Function> compileBuilt(Model& model, const Signature& built) { r
 
 val signatureOf(Function& function) { return toValue(function.signature()); }
 
+void allocateInputs(Function& function, TensorList& tensors) {
+  const MemoryScope memory(&function.memory());
+  tensors.allocate(function.signature().inputs.size());
+}
+
 /// Replaces the inputs in `tensors` with the outputs.
 void call(Function& function, TensorList& tensors, double timeoutMs) {
+  const MemoryScope memory(&function.memory());
   tensors.put(function.call(tensors.take(), timeoutMs));
 }
 
@@ -81,6 +87,7 @@ EMSCRIPTEN_BINDINGS(model) {
 
   emscripten::class_<Function>("Function")
       .function("signature", kGuarded<&signatureOf>)
+      .function("allocateInputs", kGuarded<&allocateInputs>)
       .function("call", kGuarded<&call>)
       .function("profile", kGuarded<&profile>);
 }

@@ -103,7 +103,6 @@ EMSCRIPTEN_BINDINGS(tensor_list) {
   emscripten::class_<TensorList>("TensorList")
       .constructor()
       .function("reserve", kGuarded<&TensorList::reserve>)
-      .function("allocate", kGuarded<&TensorList::allocate>)
       .function("clear", &TensorList::clear);
 }
 

@@ -71,6 +71,7 @@ async function importFiles(
     tags: options.tags,
     threads: threadsOf(options),
     maxMemory: Math.min(options.maxMemory ?? Infinity, Number.MAX_SAFE_INTEGER),
+    timeoutMs: options.timeoutMs ?? 0,
   };
   try {
     await letFinalizersRun();

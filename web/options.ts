@@ -6,8 +6,10 @@ export interface LoadOptions {
   tags?: readonly string[];
   /** Default: up to 4 in Node and on cross-origin isolated pages. Elsewhere there is only 1. */
   threads?: number;
-  /** Caps the bytes of the model's tensors, weights included. Past it, the load or the call fails with `limit`. */
+  /** Caps the bytes that the model holds in WebAssembly, its inputs included. Past it, the load or the call fails with `limit`. */
   maxMemory?: number;
+  /** Caps the computing time of the load, of each `function()` and of each call. Past it, that fails with `limit`. */
+  timeoutMs?: number;
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
   /** Gets the model's files in place of the global `fetch`. */
@@ -32,6 +34,7 @@ const RULES: Record<keyof LoadOptions, Rule> = {
     (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MAX_THREADS,
   ],
   maxMemory: ['a positive number of bytes', (value) => typeof value === 'number' && value > 0],
+  timeoutMs: ['a positive number of milliseconds', (value) => typeof value === 'number' && value > 0],
   signal: ['an AbortSignal', (value) => typeof (value as AbortSignal | null)?.throwIfAborted === 'function'],
   onProgress: FUNCTION,
   fetch: FUNCTION,

@@ -1,4 +1,4 @@
-// Allocation of everything large, counted per model.
+// The memory of tensors and of kernels' workspaces.
 #pragma once
 
 #include <cstddef>
@@ -8,25 +8,6 @@
 #include "core/data_type.h"
 
 namespace sigrun {
-
-/// Counts the bytes of one model's buffers, and refuses those past its limit.
-struct MemoryAccount {
-  uint64_t limit = UINT64_MAX;
-  uint64_t used = 0;
-  uint64_t peak = 0;
-};
-
-/// While it lives, new buffers are charged to `account`.
-class MemoryScope {
- public:
-  explicit MemoryScope(const std::shared_ptr<MemoryAccount>& account);
-  ~MemoryScope();
-  MemoryScope(const MemoryScope&) = delete;
-  MemoryScope& operator=(const MemoryScope&) = delete;
-
- private:
-  const std::shared_ptr<MemoryAccount>* previous_;
-};
 
 /// A counted reference to an array of elements. Only the thread that calls the model may make, copy or drop one.
 class Buffer {
@@ -63,7 +44,6 @@ class Buffer {
     DataType dtype;
     size_t byteSize;
     void* allocation;
-    std::shared_ptr<MemoryAccount> account;
   };
 
   void release();

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "core/clock.h"
+#include "core/deadline.h"
 #include "kernels/thread_pool.h"
 
 namespace sigrun::kernels {
@@ -15,6 +16,8 @@ namespace {
 constexpr int64_t kCostPerLane = 200'000;
 /// More ranges than lanes even out threads that run at different speeds.
 constexpr int64_t kRangesPerLane = 4;
+/// Under a timeout, work is done in pieces of about this cost, some 20 ms on one thread, with a check before each.
+constexpr int64_t kCostPerTimeoutCheck = 500'000'000;
 
 int allowedThreads = 1;
 
@@ -54,6 +57,16 @@ void pauseIfSlowerThanAlone(const Job& job, double startMs) {
   if (lossMs > kToleratedLossMs) pausedUntilMs = endMs + kPausePerLoss * lossMs;
 }
 
+void shareAmongLanes(int64_t count, int64_t cost, FunctionRef<void(int64_t, int64_t, int)> task) {
+  const int64_t lanes = std::min<int64_t>(laneCount(cost), count);
+  pthreadpool_t pool = lanes > 1 ? threadPool(allowedThreads) : nullptr;
+  const double startMs = pool != nullptr ? nowMs() : 0;
+  if (pool == nullptr || startMs < pausedUntilMs) return task(0, count, 0);
+  Job job{count, std::min(count, lanes * kRangesPerLane), task};
+  pthreadpool_parallelize_1d(pool, runLane, &job, lanes, 0);
+  pauseIfSlowerThanAlone(job, startMs);
+}
+
 }  // namespace
 
 ThreadScope::ThreadScope(int threads) : previous_(allowedThreads) { allowedThreads = threads; }
@@ -64,13 +77,14 @@ int laneCount(int64_t cost) { return static_cast<int>(std::clamp<int64_t>(cost /
 
 void parallelFor(int64_t count, int64_t cost, FunctionRef<void(int64_t, int64_t, int)> task) {
   if (count <= 0) return;
-  const int64_t lanes = std::min<int64_t>(laneCount(cost), count);
-  pthreadpool_t pool = lanes > 1 ? threadPool(allowedThreads) : nullptr;
-  const double startMs = pool != nullptr ? nowMs() : 0;
-  if (pool == nullptr || startMs < pausedUntilMs) return task(0, count, 0);
-  Job job{count, std::min(count, lanes * kRangesPerLane), task};
-  pthreadpool_parallelize_1d(pool, runLane, &job, lanes, 0);
-  pauseIfSlowerThanAlone(job, startMs);
+  if (!TimeoutScope::isActive()) return shareAmongLanes(count, cost, task);
+  const int64_t pieces = std::max<int64_t>(std::min(cost / kCostPerTimeoutCheck, count / allowedThreads), 1);
+  for (int64_t piece = 0; piece < pieces; ++piece) {
+    checkTimeoutAfter(cost / pieces);
+    const int64_t first = count * piece / pieces;
+    shareAmongLanes(count * (piece + 1) / pieces - first, cost / pieces,
+                    [&](int64_t begin, int64_t end, int lane) { task(first + begin, first + end, lane); });
+  }
 }
 
 }  // namespace sigrun::kernels

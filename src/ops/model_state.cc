@@ -2,8 +2,6 @@
 
 #include <unordered_map>
 
-#include "core/clock.h"
-
 namespace sigrun {
 
 struct ModelState::Tables {
@@ -34,16 +32,6 @@ const std::string& ModelState::asset(const std::string& path) const {
     fail(ErrorCode::kNotFound, "\"", path, "\" is not one of the model's assets, and no other file can be read");
   }
   return found->second;
-}
-
-void ModelState::setTimeout(double milliseconds) {
-  timeoutMs_ = milliseconds;
-  if (milliseconds != 0) deadlineMs_ = nowMs() + milliseconds;
-}
-
-void ModelState::failIfLate() const {
-  require(!isCancelled(), "the call was cancelled");
-  if (nowMs() > deadlineMs_) fail(ErrorCode::kLimit, "the call took longer than its timeoutMs of ", timeoutMs_);
 }
 
 }  // namespace sigrun

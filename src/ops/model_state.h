@@ -26,20 +26,9 @@ class ModelState {
   /// A file that came with the model, by the path that the graph is given for it. Fails with `not-found`.
   const std::string& asset(const std::string& path) const;
 
-  /// Calls fail with `limit` once this many milliseconds have passed; 0 turns that off.
-  void setTimeout(double milliseconds);
-  /// The runtime calls this between steps. An op calls it from a loop that its output's size does not bound.
-  void checkTimeout() const {
-    if (timeoutMs_ != 0) failIfLate();
-  }
-
  private:
-  void failIfLate() const;
-
   struct Tables;
   std::unique_ptr<Tables> tables_;
-  double timeoutMs_ = 0;
-  double deadlineMs_ = 0;
 };
 
 /// The object of class T in a scalar resource or variant tensor. `kind` names T in the error, as "a lookup table".

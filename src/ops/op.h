@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "core/constant.h"
+#include "core/deadline.h"
 #include "core/dispatch.h"
 #include "core/error.h"
 #include "core/function_ref.h"

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/deadline.h"
+
 namespace sigrun::passes {
 
 void Rewriter::sweep(Graph& graph, FunctionRef<void(Rewriter&, Node&)> rule) {
@@ -14,6 +16,7 @@ void Rewriter::sweep(Graph& graph, FunctionRef<void(Rewriter&, Node&)> rule) {
   std::vector<std::unique_ptr<Node>> original = std::exchange(graph.nodes, {});
   graph.nodes.reserve(original.size());
   for (std::unique_ptr<Node>& node : original) {
+    checkTimeout();
     rewriter.applyReplacements(node->inputs);
     rewriter.current_ = node.get();
     rewriter.isRemoved_ = false;

@@ -21,11 +21,13 @@ struct Function::Compiled {
 };
 
 Function::Function(Session& session, Signature signature) : session_(session), signature_(std::move(signature)) {
-  const MemoryScope memory(session_.memory);
+  const SessionScope scope(session_);
   compile();
 }
 
 Function::~Function() = default;
+
+MemoryAccount& Function::memory() const { return *session_.memory; }
 
 void Function::compile() {
   auto compiled = std::make_unique<Compiled>(session_.source->extract(signature_));
@@ -64,9 +66,9 @@ void Function::checkInputs(const std::vector<Tensor>& inputs) const {
 
 std::vector<Tensor> Function::call(std::vector<Tensor> inputs, double timeoutMs) {
   checkInputs(inputs);
-  const MemoryScope memory(session_.memory);
+  const SessionScope scope(session_);
   const kernels::ThreadScope threads(session_.threads);
-  session_.state.setTimeout(timeoutMs);
+  const TimeoutScope timeout(timeoutMs);
   // Another function has written a variable that this one took for a constant.
   if (!std::ranges::all_of(compiled_->frozenVariables, &ops::Variable::isFrozen)) compile();
   compiled_->program->run(inputs, inputs);

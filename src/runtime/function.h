@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/memory_account.h"
 #include "core/signature.h"
 #include "core/tensor.h"
 #include "runtime/profile.h"
@@ -18,6 +19,8 @@ class Function {
   ~Function();
 
   const Signature& signature() const { return signature_; }
+  /// The model's account, for its caller to charge the inputs to.
+  MemoryAccount& memory() const;
 
   /// Takes the signature's inputs and gives its outputs, both in order. An output may share its elements with an
   /// input, a constant or a variable, so it is read-only. A `timeoutMs` of 0 means none.

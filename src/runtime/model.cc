@@ -23,9 +23,10 @@ void runInitializer(Graph graph, Session& session) {
 }  // namespace
 
 Model::Model(Importer& importer, const ModelOptions& options) : session_(std::make_unique<Session>()) {
-  session_->memory->limit = options.maxMemory;
+  session_->memory = options.memory;
+  session_->timeoutMs = options.timeoutMs;
   session_->threads = kernels::startThreads(options.threads);
-  const MemoryScope memory(session_->memory);
+  const SessionScope scope(*session_);
   session_->source = importer.finish();
   signatures_ = session_->source->signatures();
   for (ModelFile& asset : session_->source->takeAssets())
@@ -60,7 +61,7 @@ std::unique_ptr<Function> Model::function(const Signature& built) {
 }
 
 OpInventory Model::inventory(const std::string& key) {
-  const MemoryScope memory(session_->memory);
+  const SessionScope scope(*session_);
   Graph graph = session_->source->extract(signatureOf(key));
   verify(graph);
   OpInventory inventory;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/memory.h"
+#include "core/memory_account.h"
 #include "core/signature.h"
 #include "import/importer.h"
 #include "runtime/function.h"
@@ -15,8 +15,10 @@ namespace sigrun {
 
 struct ModelOptions {
   int threads = 1;
-  /// Caps the bytes of all tensors, weights included.
-  uint64_t maxMemory = UINT64_MAX;
+  /// Charged with all that the model allocates.
+  std::shared_ptr<MemoryAccount> memory = openMemoryAccount();
+  /// Bounds the load, each compilation and each call; 0 means no bound.
+  double timeoutMs = 0;
 };
 
 /// The ops of one signature as the file has them, before any pass.

@@ -50,7 +50,7 @@ void Plan::run(Session& session, std::byte* arena, std::vector<Tensor>& argument
   try {
     for (; position < schedule.size(); ++position) {
       Step& step = *schedule[position];
-      session.state.checkTimeout();
+      checkTimeout();
       if (session.profiler != nullptr) {
         runProfiled(step, *session.profiler);
       } else {

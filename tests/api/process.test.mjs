@@ -1,23 +1,7 @@
 // What shows only in a process of its own: start-up, threads, exit and the size of the heap.
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
-import { modelPath, projectRoot } from '../support/fixtures.mjs';
-
-/** Runs `main(sigrun, workbenchPath)` in a new Node, which must exit by itself and warn of nothing. Gives its result. */
-async function inNewProcess(main, { before = '', flags = [] } = {}) {
-  const path = JSON.stringify(modelPath('workbench'));
-  const script = `${before}; console.log(JSON.stringify(await (${main})(await import('sigrun'), ${path})));`;
-  const args = [...flags, '--input-type=module', '-e', script];
-  const { stdout, stderr } = await promisify(execFile)(process.execPath, args, { cwd: projectRoot, timeout: 120_000 });
-  assert.equal(stderr, '');
-  return JSON.parse(stdout);
-}
-
-/** Keeps the memory that the module gets as `globalThis.heap`. */
-const SPY_ON_HEAP = `WebAssembly.Memory = new Proxy(WebAssembly.Memory, {
-  construct: (Memory, args) => (globalThis.heap = new Memory(...args)) })`;
+import { inNewProcess, SPY_ON_HEAP } from '../support/process.mjs';
 
 /** Runs `code` with the module's `malloc` and `free`, which take up the heap without touching, and so using, memory. */
 const afterStartUp = (code) => `const { instantiate } = WebAssembly;

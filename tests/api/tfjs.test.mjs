@@ -3,42 +3,18 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { loadModel, Signature } from 'sigrun';
 import { refusal } from '../support/fixtures.mjs';
-
-const type = (name) => ({ type: `DT_${name}` });
-const text = (value) => ({ s: btoa(value) });
-const node = (name, op, input = [], attr = {}) => ({ name, op, input, attr });
-const placeholder = (name, dtype = 'FLOAT') => node(name, 'Placeholder', [], { dtype: type(dtype) });
-const constant = (name, dtype = 'FLOAT') => node(name, 'Const', [], { dtype: type(dtype) });
-const bytesOf = (array) => Buffer.from(array.buffer);
-const lengthAndText = (value) => Buffer.concat([bytesOf(Uint32Array.of(Buffer.byteLength(value))), Buffer.from(value)]);
-
-/** A weight's entry in the manifest, and its bytes. */
-function weight(name, dtype, values, quantization) {
-  const bytes = dtype === 'string' ? Buffer.concat(values.map(lengthAndText)) : bytesOf(values);
-  return { entry: { name, dtype, shape: [values.length], quantization }, bytes };
-}
-
-/** The files of a model, with shards so small that weights span several. */
-function filesOf(json, weights = []) {
-  const SHARD_BYTES = 7;
-  const data = Buffer.concat(weights.map(({ bytes }) => bytes));
-  const shards = {};
-  for (let start = 0; start < data.length; start += SHARD_BYTES) {
-    shards[`shard${start / SHARD_BYTES}.bin`] = data.subarray(start, start + SHARD_BYTES);
-  }
-  const weightsManifest = [{ paths: Object.keys(shards), weights: weights.map(({ entry }) => entry) }];
-  return { 'model.json': Buffer.from(JSON.stringify({ weightsManifest, ...json })), ...shards };
-}
-
-const loadGraph = (nodes, functions = []) =>
-  loadModel(filesOf({ modelTopology: { node: nodes, library: { function: functions } } }));
-
-function defineFunction(name, nodeDef, result) {
-  return { signature: { name, inputArg: [{ name: 'x' }], outputArg: [{ name: 'y' }] }, nodeDef, ret: { y: result } };
-}
-
-const call = (name, input, callee) =>
-  node(name, 'PartitionedCall', [input], { f: { func: { name: callee } }, Tout: { list: { type: ['DT_FLOAT'] } } });
+import {
+  call,
+  constant,
+  defineFunction,
+  filesOf,
+  loadGraph,
+  node,
+  placeholder,
+  text,
+  type,
+  weight,
+} from '../support/tfjs.mjs';
 
 test('weights are decoded to the dtypes of the graph', async () => {
   const cases = [

@@ -59,7 +59,8 @@ TEST_CASE("packed weights are in memory once, and can still be read", "[runtime]
     first->call({Tensor::zeros(DataType::kFloat, {rows, 256})});
     second->call({Tensor::zeros(DataType::kFloat, {rows, 256})});
   }
-  CHECK(model->memory().used == weights().byteSize());
+  CHECK(model->memory().used >= weights().byteSize());
+  CHECK(model->memory().used < weights().byteSize() * 3 / 2);
   CHECK(floatsIn(model->function("read")->call({})[0]) == floatsIn(weights()));
 }
 
@@ -76,7 +77,7 @@ TEST_CASE("results stay right and memory flat over many shapes", "[runtime]") {
   const auto function = model->function("f");
 
   Random random(5);
-  for (int call = 0; call < 300; ++call) {
+  for (int call = 0; call < 3000; ++call) {
     const Tensor input = random.floats({random.integer(0, 6), random.integer(1, 5)});
     const std::vector<Tensor> outputs = function->call({input});
     REQUIRE(outputs[0].shape() == input.shape());
@@ -86,20 +87,20 @@ TEST_CASE("results stay right and memory flat over many shapes", "[runtime]") {
       REQUIRE(outputs[1].data<float>()[i] == 2 * value);
     }
   }
-  CHECK(model->memory().used < 1024);
+  CHECK(model->memory().used < 32 << 10);
 }
 
 TEST_CASE("a failed call names its node and leaves the function usable", "[runtime]") {
   GraphModel source;
   source.initializers.push_back(assigning("w", Tensor::of<float>({1, 1}, {2})));
   source.graphs["f"] = multiplyingBy("w");
-  const auto model = source.load({.maxMemory = 4096});
+  const auto model = source.load({.memory = openMemoryAccount(1 << 16)});
   const auto function = model->function("f");
   const auto errorFor = [&](const Shape& shape) {
     return errorOf([&] { function->call({Tensor::zeros(DataType::kFloat, shape)}); });
   };
   CHECK(errorFor({1, 3}).starts_with("execution: MatMul node \"product\": cannot multiply"));
-  CHECK(errorFor({2000, 1}).starts_with("limit"));
+  CHECK(errorFor({20'000, 1}).starts_with("limit"));
   CHECK(errorFor({2, 1}) == "no error");
 }
 

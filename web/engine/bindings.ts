@@ -22,7 +22,6 @@ export interface MeasuredProfile extends Omit<Profile, 'steps'> {
 
 export interface TensorListHandle extends Handle {
   reserve(count: number): number;
-  allocate(count: number): void;
   clear(): void;
 }
 
@@ -35,6 +34,7 @@ export interface SignatureHandle extends Handle {
 
 export interface FunctionHandle extends Handle {
   signature(): SignatureData;
+  allocateInputs(tensors: TensorListHandle): void;
   call(tensors: TensorListHandle, timeoutMs: number): void;
   profile(inputs: TensorListHandle): MeasuredProfile;
 }
@@ -58,13 +58,13 @@ export interface HostFiles {
 export interface LoaderHandle extends Handle {
   open(entry: string, tags: readonly string[] | undefined): void;
   nextFiles(): string[];
-  finish(threads: number, maxMemory: number): ModelHandle;
+  finish(): ModelHandle;
 }
 
 export interface Bindings {
   readonly TensorList: new () => TensorListHandle;
   readonly Signature: new () => SignatureHandle;
-  readonly Loader: new (files: HostFiles) => LoaderHandle;
+  readonly Loader: new (files: HostFiles, threads: number, maxMemory: number, timeoutMs: number) => LoaderHandle;
   readonly wasmMemory: WebAssembly.Memory;
   /** Makes calls that have a timeout ask `isCancelled` of the settings. */
   enableCancellation(): void;

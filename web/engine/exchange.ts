@@ -4,7 +4,7 @@ import type { TensorInfo } from '../signature.js';
 import { ARRAY_CLASSES, type DataType, type NumericArray, type NumericType } from '../tensor/data-type.js';
 import { elementCount, MAX_RANK } from '../tensor/shape.js';
 import type { TensorData } from '../tensor/tensor.js';
-import type { Bindings, TensorListHandle } from './bindings.js';
+import type { Bindings, FunctionHandle, TensorListHandle } from './bindings.js';
 
 /** The 32-bit words of a TensorList::Header. */
 const DTYPE = 0;
@@ -54,7 +54,7 @@ export class Exchange {
     this.#capacity = count;
   }
 
-  write(tensors: readonly TensorData[]): void {
+  write(target: FunctionHandle, tensors: readonly TensorData[]): void {
     let words = this.#refresh();
     let header = this.#firstHeader;
     for (const tensor of tensors) {
@@ -72,7 +72,7 @@ export class Exchange {
       header += HEADER_WORDS;
     }
 
-    this.#check(this.list.allocate(tensors.length));
+    this.#check(target.allocateInputs(this.list));
     words = this.#refresh();
     header = this.#firstHeader;
     for (const tensor of tensors) {

@@ -13,6 +13,8 @@ export interface ImportSettings {
   readonly tags: readonly string[] | undefined;
   readonly threads: number;
   readonly maxMemory: number;
+  /** 0 means none. */
+  readonly timeoutMs: number;
 }
 
 export type GetFiles = (paths: readonly string[]) => Promise<(FileData | undefined)[]>;
@@ -68,11 +70,13 @@ export class NativeModel {
       (await getFiles(paths)).forEach((file, index) => files.set(paths[index], file));
     };
     await add([settings.entry]);
-    const loader = engine.run(() => new engine.bindings.Loader(hostFiles(files, engine.bindings.wasmMemory)));
+    const { Loader, wasmMemory } = engine.bindings;
+    const { threads, maxMemory, timeoutMs } = settings;
+    const loader = engine.run(() => new Loader(hostFiles(files, wasmMemory), threads, maxMemory, timeoutMs));
     try {
       engine.run(() => loader.open(settings.entry, settings.tags));
       for (let paths; (paths = engine.run(() => loader.nextFiles())).length;) await add(paths);
-      const handle = engine.run(() => loader.finish(settings.threads, settings.maxMemory));
+      const handle = engine.run(() => loader.finish());
       const fileBytes = [...files.values()].reduce((sum, file) => sum + (file?.byteLength ?? 0), 0);
       return new NativeModel(engine, handle, fileBytes);
     } finally {
@@ -97,14 +101,14 @@ export class NativeModel {
   call(id: number, inputs: readonly TensorData[], timeoutMs: number): TensorData[] {
     const { exchange } = this.#engine;
     const { handle, signature } = this.#functions[id];
-    return this.#runWith(inputs, () => {
+    return this.#runWith(id, inputs, () => {
       this.#engine.check(handle.call(exchange.list, timeoutMs));
       return exchange.read(signature.outputs);
     });
   }
 
   profile(id: number, inputs: readonly TensorData[]): Profile {
-    return withShares(this.#runWith(inputs, () => this.#functions[id].handle.profile(this.#engine.exchange.list)));
+    return withShares(this.#runWith(id, inputs, () => this.#functions[id].handle.profile(this.#engine.exchange.list)));
   }
 
   inspect(): Inspection {
@@ -133,12 +137,12 @@ export class NativeModel {
     return this.#handle;
   }
 
-  #runWith<T>(inputs: readonly TensorData[], action: () => T): T {
+  #runWith<T>(id: number, inputs: readonly TensorData[], action: () => T): T {
     this.#open();
     const { exchange } = this.#engine;
     return this.#engine.run(() => {
       try {
-        exchange.write(inputs);
+        exchange.write(this.#functions[id].handle, inputs);
         return action();
       } finally {
         exchange.list.clear();

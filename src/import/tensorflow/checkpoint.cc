@@ -167,7 +167,7 @@ Tensor Checkpoint::readStored(const std::string& key, const Entry& entry) const 
     checksum = readNumbers(files_, path, entry.offset, {tensor.mutableBytes(), static_cast<size_t>(entry.size)});
     proto::decodeInPlace(entry.dtype, tensor);
   }
-  requireIntact(maskChecksum(checksum) == entry.checksum, "corrupt: the checksum does not match for");
+  requireIntact(matchesStoredChecksum(checksum, entry.checksum), "corrupt: the checksum does not match for");
   return tensor;
 }
 

@@ -60,4 +60,6 @@ uint32_t crc32c(std::string_view bytes, uint32_t previous) {
 
 uint32_t maskChecksum(uint32_t checksum) { return leveldb::crc32c::Mask(checksum); }
 
+bool matchesStoredChecksum(uint32_t checksum, uint32_t stored) { return maskChecksum(checksum) == stored; }
+
 }  // namespace sigrun::tensorflow

@@ -12,4 +12,6 @@ uint32_t crc32c(std::string_view bytes, uint32_t previous = 0);
 /// Files store checksums in this form.
 uint32_t maskChecksum(uint32_t checksum);
 
+bool matchesStoredChecksum(uint32_t checksum, uint32_t stored);
+
 }  // namespace sigrun::tensorflow

@@ -59,7 +59,7 @@ class TableReader {
     requireIntact(offset <= file_.size() && size <= file_.size() && offset + size + kTrailerSize <= file_.size());
     count(size);
     const std::string_view stored = file_.substr(offset, size + kTrailerSize);
-    requireIntact(maskChecksum(crc32c(stored.substr(0, size + sizeof(Compression)))) == lastWordOf(stored));
+    requireIntact(matchesStoredChecksum(crc32c(stored.substr(0, size + sizeof(Compression))), lastWordOf(stored)));
     if (stored[size] == kNone) return std::string(stored.substr(0, size));
 
     size_t expandedSize = 0;

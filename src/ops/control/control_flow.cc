@@ -36,7 +36,7 @@ void loop(RunContext& op) {
   std::vector<Tensor> carried = takeInputsFrom(op, 0);
   std::vector<Tensor> condition;
   while (true) {
-    op.state().checkTimeout();
+    checkTimeout();
     condition = carried;
     op.body(0).run(condition, condition);
     if (!isTrue(condition[0])) break;

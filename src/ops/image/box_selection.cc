@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/deadline.h"
+#include "core/error.h"
+#include "core/tensor.h"
+
 namespace sigrun::ops {
 namespace {
 
@@ -38,7 +42,7 @@ struct Candidate {
 
 }  // namespace
 
-std::vector<SelectedBox> selectBoxes(const ScoredBoxes& boxes, const SuppressionRule& rule, const ModelState& state) {
+std::vector<SelectedBox> selectBoxes(const ScoredBoxes& boxes, const SuppressionRule& rule) {
   // A heap, since usually few of the candidates are ever looked at.
   std::vector<Candidate> heap;
   for (int index = 0; index < boxes.count; ++index) {
@@ -52,7 +56,7 @@ std::vector<SelectedBox> selectBoxes(const ScoredBoxes& boxes, const Suppression
   std::vector<SelectedBox> selected;
   std::vector<Box> selectedBoxes;
   while (selected.size() < rule.maxSelected && !heap.empty()) {
-    if (selected.size() > 1000) state.checkTimeout();
+    checkTimeoutAfter(selected.size());
     std::pop_heap(heap.begin(), heap.end());
     const Candidate candidate = heap.back();
     heap.pop_back();
@@ -82,7 +86,7 @@ std::vector<SelectedBox> selectBoxes(const ScoredBoxes& boxes, const Suppression
 }
 
 std::vector<Detection> selectBoxesOfClasses(ScoredBoxes firstClass, int classCount, int classCornerStride,
-                                            const SuppressionRule& rule, int64_t maxTotal, const ModelState& state) {
+                                            const SuppressionRule& rule, int64_t maxTotal) {
   std::vector<Detection> best;
   std::vector<Detection> merged;
   SuppressionRule classRule = rule;
@@ -91,7 +95,7 @@ std::vector<Detection> selectBoxesOfClasses(ScoredBoxes firstClass, int classCou
   for (int classIndex = 0; classIndex < classCount; ++classIndex, ++boxes.scores, boxes.corners += classCornerStride) {
     merged.clear();
     auto earlier = best.begin();
-    for (const SelectedBox& box : selectBoxes(boxes, classRule, state)) {
+    for (const SelectedBox& box : selectBoxes(boxes, classRule)) {
       for (; earlier != best.end() && earlier->score >= box.score; ++earlier) merged.push_back(*earlier);
       merged.push_back({box.index, classIndex, box.score});
     }

@@ -5,8 +5,6 @@
 #include <limits>
 #include <vector>
 
-#include "ops/model_state.h"
-
 namespace sigrun::ops {
 
 /// Box i is the four floats y1, x1, y2, x2 at `corners + i * cornerStride`: any two opposite corners. Its score is
@@ -35,7 +33,7 @@ struct SelectedBox {
 };
 
 /// The boxes that remain, best first. Of equal scores the lower index wins.
-std::vector<SelectedBox> selectBoxes(const ScoredBoxes& boxes, const SuppressionRule& rule, const ModelState& state);
+std::vector<SelectedBox> selectBoxes(const ScoredBoxes& boxes, const SuppressionRule& rule);
 
 struct Detection {
   int index;
@@ -46,6 +44,6 @@ struct Detection {
 /// selectBoxes() for each of `classCount` classes, then the best `maxTotal` of all, of equals the lower class first.
 /// A class's scores are one float, and its corners `classCornerStride` floats, after those of the class before.
 std::vector<Detection> selectBoxesOfClasses(ScoredBoxes firstClass, int classCount, int classCornerStride,
-                                            const SuppressionRule& rule, int64_t maxTotal, const ModelState& state);
+                                            const SuppressionRule& rule, int64_t maxTotal);
 
 }  // namespace sigrun::ops

@@ -68,11 +68,11 @@ Tensor decodeAnyFormat(const RunContext& op, int channels, bool isFirstFrameEnou
   const Format format = formatOf(file);
   Tensor image;
   switch (format) {
-    case Format::kJpeg: image = decodeJpeg(file, jpegOptions(op.attrs(), channels), op.state()); break;
+    case Format::kJpeg: image = decodeJpeg(file, jpegOptions(op.attrs(), channels)); break;
     case Format::kPng: image = decodePng(file, channels); break;
     case Format::kGif:
       require(channels == 0 || channels == 3, "a GIF cannot be decoded to ", channels, " channels");
-      image = decodeGif(file, isFirstFrameEnough, op.state());
+      image = decodeGif(file, isFirstFrameEnough);
       break;
     case Format::kBmp:
       require(channels != 1, "a BMP cannot be decoded to 1 channel");
@@ -120,7 +120,7 @@ void decodeAndCropJpeg(RunContext& op) {
   JpegOptions options = jpegOptions(op.attrs(), channelsOf(op.attrs()));
   options.crop = {window[0], window[1], window[2], window[3]};
   require(formatOf(fileOf(op)) == Format::kJpeg, "the image is not a JPEG");
-  op.setOutput(0, decodeJpeg(fileOf(op), options, op.state()));
+  op.setOutput(0, decodeJpeg(fileOf(op), options));
 }
 
 void extractJpegShape(RunContext& op) {

@@ -32,18 +32,18 @@ Tensor decodeBoxes(const Tensor& encodings, const Tensor& anchors, const Attribu
 
 /// Suppresses boxes by their best score, whatever its class, and gives the best classes of each that remains.
 std::vector<Detection> selectAcrossClasses(const ScoredBoxes& boxes, int classCount, int64_t classesPerBox,
-                                           const SuppressionRule& rule, const ModelState& state) {
+                                           const SuppressionRule& rule) {
   Tensor bestScores(DataType::kFloat, {boxes.count});
   for (int index = 0; index < boxes.count; ++index) {
     const float* scores = boxes.scores + index * boxes.scoreStride;
     bestScores.mutableData<float>()[index] = *std::max_element(scores, scores + classCount);
   }
   std::vector<Detection> detections;
-  for (const SelectedBox& box : selectBoxes({boxes.count, boxes.corners, bestScores.data<float>()}, rule, state)) {
+  for (const SelectedBox& box : selectBoxes({boxes.count, boxes.corners, bestScores.data<float>()}, rule)) {
     const float* first = boxes.scores + box.index * boxes.scoreStride;
     std::vector<float> scores(first, first + classCount);
     for (int64_t taken = 0; taken < std::min<int64_t>(classesPerBox, classCount); ++taken) {
-      state.checkTimeout();
+      checkTimeout();
       const auto best = std::ranges::max_element(scores);
       detections.push_back({box.index, static_cast<int>(best - scores.begin()), *best});
       *best = -INFINITY;
@@ -87,8 +87,8 @@ void detectionPostProcess(RunContext& op) {
                              std::nextafter(attrs.number("nms_score_threshold"), -INFINITY)};
   require(rule.maxSelected >= 0, "detections_per_class must not be negative");
   const std::vector<Detection> detections =
-      isPerClass ? selectBoxesOfClasses(boxes, static_cast<int>(classCount), 0, rule, mostBoxes, op.state())
-                 : selectAcrossClasses(boxes, static_cast<int>(classCount), classesPerBox, rule, op.state());
+      isPerClass ? selectBoxesOfClasses(boxes, static_cast<int>(classCount), 0, rule, mostBoxes)
+                 : selectAcrossClasses(boxes, static_cast<int>(classCount), classesPerBox, rule);
 
   for (size_t place = 0; place < detections.size(); ++place) {
     const Detection& detection = detections[place];

@@ -5,8 +5,9 @@
 #include <optional>
 #include <string_view>
 
+#include "core/deadline.h"
+#include "core/error.h"
 #include "core/tensor.h"
-#include "ops/model_state.h"
 
 namespace sigrun::ops {
 
@@ -38,7 +39,7 @@ struct JpegOptions {
   std::optional<Window> crop;
 };
 
-Tensor decodeJpeg(std::string_view file, const JpegOptions& options, const ModelState& state);
+Tensor decodeJpeg(std::string_view file, const JpegOptions& options);
 /// With the file's own number of components, 4 for CMYK.
 Shape jpegShape(std::string_view file);
 
@@ -46,6 +47,6 @@ Shape jpegShape(std::string_view file);
 Tensor decodePng(std::string_view file, int channels);
 Tensor decodeBmp(std::string_view file, int channels);
 /// Gives [frames, height, width, 3].
-Tensor decodeGif(std::string_view file, bool isFirstFrameEnough, const ModelState& state);
+Tensor decodeGif(std::string_view file, bool isFirstFrameEnough);
 
 }  // namespace sigrun::ops

@@ -61,13 +61,12 @@ class JpegReader : public jpeg_decompress_struct {
   }
 
   /// Reads all of a progressive file.
-  void start(const ModelState& state) {
-    state_ = &state;
+  void start() {
     monitor_.progress_monitor = [](j_common_ptr codec) {
       const auto& reader = *static_cast<JpegReader*>(reinterpret_cast<j_decompress_ptr>(codec));
       if (reader.input_scan_number > kScanLimit)
         fail(ErrorCode::kLimit, "a JPEG may have at most ", kScanLimit, " scans");
-      reader.state_->checkTimeout();
+      checkTimeout();
     };
     progress = &monitor_;
     require(jpeg_start_decompress(this) == TRUE, "the JPEG is truncated");
@@ -93,7 +92,6 @@ class JpegReader : public jpeg_decompress_struct {
   jpeg_error_mgr errors_{};
   jpeg_source_mgr source_{};
   jpeg_progress_mgr monitor_{};
-  const ModelState* state_ = nullptr;
 };
 
 /// Adobe's programs store the inks inverted.
@@ -106,7 +104,7 @@ void cmykToRgb(const uint8_t* cmyk, int pixels, bool isInverted, uint8_t* rgb) {
 
 }  // namespace
 
-Tensor decodeJpeg(std::string_view file, const JpegOptions& options, const ModelState& state) {
+Tensor decodeJpeg(std::string_view file, const JpegOptions& options) {
   JpegReader reader(file, options.recoversTruncated);
   requireWithinPixelLimit(reader.image_height, reader.image_width);
   const int channels = options.channels != 0 ? options.channels : std::min(reader.num_components, 3);
@@ -116,7 +114,7 @@ Tensor decodeJpeg(std::string_view file, const JpegOptions& options, const Model
   reader.do_fancy_upsampling = options.interpolatesChroma ? TRUE : FALSE;
   reader.scale_denom = options.ratio;
   reader.dct_method = options.hasAccurateDct ? JDCT_ISLOW : JDCT_IFAST;
-  reader.start(state);
+  reader.start();
 
   const auto [top, left, height, width] =
       options.crop.value_or(JpegOptions::Window{0, 0, reader.output_height, reader.output_width});

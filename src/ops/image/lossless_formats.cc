@@ -8,6 +8,7 @@
 
 #include "core/dispatch.h"
 #include "ops/image/decoder_heap.h"
+#include "ops/image/file_structure.h"
 #include "ops/image/image_formats.h"
 
 #define STB_IMAGE_IMPLEMENTATION
@@ -105,27 +106,6 @@ Tensor withChannels(const Tensor& pixels, int channels, uint32_t opaque, double 
   return converted;
 }
 
-/// The first four bytes as a number, or 0 if there are fewer.
-uint32_t littleEndian(std::string_view bytes) {
-  uint32_t value = 0;
-  if (bytes.size() >= sizeof(value)) std::memcpy(&value, bytes.data(), sizeof(value));
-  return value;
-}
-
-uint32_t bigEndian(std::string_view bytes) { return __builtin_bswap32(littleEndian(bytes)); }
-
-/// The contents of a PNG's first chunk of this type. Empty if there is none.
-std::string_view pngChunk(std::string_view file, std::string_view type) {
-  constexpr size_t kSignatureSize = 8;
-  // Length, type and checksum.
-  constexpr size_t kFrameSize = 12;
-  for (file.remove_prefix(kSignatureSize); file.size() >= kFrameSize && bigEndian(file) <= file.size() - kFrameSize;
-       file.remove_prefix(kFrameSize + bigEndian(file))) {
-    if (file.substr(4, 4) == type) return file.substr(8, bigEndian(file));
-  }
-  return {};
-}
-
 double pngGamma(std::string_view file) {
   if (!pngChunk(file, "sRGB").empty()) return 0.45455;
   const uint32_t stored = bigEndian(pngChunk(file, "gAMA"));
@@ -137,6 +117,7 @@ double pngGamma(std::string_view file) {
 Tensor decodePng(std::string_view file, int channels) {
   const DecoderHeap heap;
   checkedShapeOf(file);
+  verifyPngChecksums(file);
   const std::string_view header = pngChunk(file, "IHDR");
   require(header.size() == 13, "the image is truncated or corrupt: it has no header");
   const int bitDepth = header[8];
@@ -164,7 +145,7 @@ Tensor decodeBmp(std::string_view file, int channels) {
 }
 
 // stb_image's public function for animations reads out of bounds, so this drives its decoder frame by frame.
-Tensor decodeGif(std::string_view file, bool isFirstFrameEnough, const ModelState& state) {
+Tensor decodeGif(std::string_view file, bool isFirstFrameEnough) {
   const DecoderHeap heap;
   const Shape shape = checkedShapeOf(file);
   stbi__context source;
@@ -174,7 +155,7 @@ Tensor decodeGif(std::string_view file, bool isFirstFrameEnough, const ModelStat
 
   std::vector<Tensor> frames;
   while (frames.empty() || !isFirstFrameEnough) {
-    state.checkTimeout();
+    checkTimeout();
     stbi_uc* rgba = stbi__gif_load_next(&source, gif.get(), nullptr, 4, nullptr);
     requireDecoded(rgba != nullptr);
     if (rgba == endOfFile) break;

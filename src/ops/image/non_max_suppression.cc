@@ -32,7 +32,7 @@ void suppress(RunContext& op, int version) {
   require(rule.softSigma >= 0, "soft_nms_sigma must not be negative, got ", rule.softSigma);
 
   const std::vector<SelectedBox> selected =
-      selectBoxes({static_cast<int>(scores.size()), boxes.data<float>(), scores.data<float>()}, rule, op.state());
+      selectBoxes({static_cast<int>(scores.size()), boxes.data<float>(), scores.data<float>()}, rule);
   const auto count = static_cast<int32_t>(selected.size());
   const Shape shape{op.attrs().flag("pad_to_max_output_size") ? rule.maxSelected : count};
   Tensor indices = Tensor::zeros(DataType::kInt32, shape);
@@ -77,8 +77,7 @@ void combinedNonMaxSuppression(RunContext& op) {
     const ScoredBoxes candidates{static_cast<int>(scores.dim(1)), boxes.row(image).data<float>(),
                                  scores.row(image).data<float>(), static_cast<int>(4 * boxes.dim(2)), classCount};
     int64_t slot = image * capacity;
-    for (const Detection& detection :
-         selectBoxesOfClasses(candidates, classCount, classCornerStride, rule, capacity, op.state())) {
+    for (const Detection& detection : selectBoxesOfClasses(candidates, classCount, classCornerStride, rule, capacity)) {
       const float* corners =
           candidates.corners + detection.index * candidates.cornerStride + detection.classIndex * classCornerStride;
       for (int i = 0; i < 4; ++i) {

@@ -2,6 +2,25 @@
 // matrices have one type and one storage order.
 #include "ops/linalg/decompositions.h"
 
+#include <cstdlib>
+
+#include "core/deadline.h"
+#include "core/memory_account.h"
+
+// Eigen has no setting for its allocator, but its calls of std::malloc() find these first.
+namespace Eigen::internal::std {
+using namespace ::std;
+inline void* malloc(size_t size) { return sigrun::allocateCounted(size); }
+inline void free(void* block) { sigrun::freeCounted(block); }
+/// Not defined, so that a use does not link.
+void* realloc(void* block, size_t size);
+}  // namespace Eigen::internal::std
+
+// Nor can it be interrupted. But each decomposition takes rows, columns or blocks of a matrix in all its outer loops,
+// and
+// this gives those a member whose constructor checks the time.
+#define EIGEN_MAPBASE_PLUGIN "ops/linalg/eigen_timeout.inc"
+
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 #include <Eigen/LU>

@@ -82,9 +82,9 @@ class Matrices {
 };
 
 /// Calls `work` with the index of each matrix.
-void forEachMatrix(const RunContext& op, const Matrices& matrices, FunctionRef<void(int)> work) {
+void forEachMatrix(const Matrices& matrices, FunctionRef<void(int)> work) {
   for (int index = 0; index < matrices.count(); ++index) {
-    op.state().checkTimeout();
+    checkTimeout();
     work(index);
   }
 }
@@ -100,7 +100,7 @@ void fillWithNan(MatrixView matrix) { std::fill_n(matrix.data, matrix.rows * mat
 
 void cholesky(RunContext& op) {
   Matrices matrices = Matrices::ofSquare(op.input(0));
-  forEachMatrix(op, matrices, [&](int index) {
+  forEachMatrix(matrices, [&](int index) {
     const MatrixView matrix = matrices[index];
     if (!choleskyInPlace(matrix)) fillWithNan(matrix);
     for (int column = 0; column < matrix.columns; ++column) std::fill_n(&matrix(0, column), column, 0);
@@ -109,7 +109,7 @@ void cholesky(RunContext& op) {
 }
 
 void solveInto(RunContext& op, Matrices& matrices, Matrices& rightSides) {
-  forEachMatrix(op, rightSides, [&](int index) {
+  forEachMatrix(rightSides, [&](int index) {
     require(solveInPlace(matrices[index], rightSides[index]), "the matrix is not invertible");
   });
   setOutput(op, 0, rightSides);
@@ -150,8 +150,7 @@ void triangularSolve(RunContext& op) {
   Matrices matrices = Matrices::ofSquare(broadcastBatch(op, 0), isAdjoint);
   Matrices rightSides = Matrices::of(broadcastBatch(op, 1));
   requireSystems(op, matrices, rightSides);
-  forEachMatrix(op, rightSides,
-                [&](int index) { solveTriangularInPlace(matrices[index], isLower, rightSides[index]); });
+  forEachMatrix(rightSides, [&](int index) { solveTriangularInPlace(matrices[index], isLower, rightSides[index]); });
   setOutput(op, 0, rightSides);
 }
 
@@ -160,7 +159,7 @@ void determinant(RunContext& op) {
   Matrices matrices = Matrices::ofSquare(op.input(0));
   Matrices factors = Matrices::identity(matrices.batch(), 1, 1);
   Matrices logarithms(matrices.batch(), 1, 1);
-  forEachMatrix(op, matrices, [&](int index) {
+  forEachMatrix(matrices, [&](int index) {
     const auto [sign, logMagnitude] = determinantOf(matrices[index]);
     *factors[index].data = kIsLogarithmic ? sign : sign * std::exp(logMagnitude);
     *logarithms[index].data = logMagnitude;
@@ -174,7 +173,7 @@ void qr(RunContext& op) {
   const int inner = op.attrs().flag("full_matrices") ? matrices.rows() : std::min(matrices.rows(), matrices.columns());
   Matrices q = Matrices::identity(matrices.batch(), matrices.rows(), inner);
   Matrices r(matrices.batch(), inner, matrices.columns());
-  forEachMatrix(op, matrices, [&](int index) {
+  forEachMatrix(matrices, [&](int index) {
     qrInPlace(matrices[index], q[index]);
     for (int column = 0; column < matrices.columns(); ++column) {
       std::copy_n(&matrices[index](0, column), std::min(column + 1, inner), &r[index](0, column));
@@ -195,7 +194,7 @@ void svd(RunContext& op) {
   Matrices values(matrices.batch(), rank, 1);
   Matrices left = vectorsOfSize(matrices.rows());
   Matrices right = vectorsOfSize(matrices.columns());
-  forEachMatrix(op, matrices, [&](int index) {
+  forEachMatrix(matrices, [&](int index) {
     if (singularValuesOf(matrices[index], values[index].data, left[index], right[index])) return;
     for (Matrices* result : {&values, &left, &right}) fillWithNan((*result)[index]);
   });
@@ -209,7 +208,7 @@ void selfAdjointEig(RunContext& op) {
   const bool hasVectors = op.attrs().flag("compute_v", true);
   Matrices values(matrices.batch(), matrices.rows(), 1);
   Matrices vectors(matrices.batch(), matrices.rows(), hasVectors ? matrices.rows() : 0);
-  forEachMatrix(op, matrices, [&](int index) {
+  forEachMatrix(matrices, [&](int index) {
     require(eigenvaluesOf(matrices[index], values[index].data, vectors[index]),
             "the eigenvalues did not converge: the matrix may not be finite");
   });

@@ -171,7 +171,7 @@ void forEachBlock(const RunContext& run, const Patches& patches, const LayerWeig
   const Tensor storage(run.output(0).dtype(), {rows, patchSize});
   kernels::MatrixProduct product = weights.productFor(run, static_cast<int>(rows));
   for (int64_t first = 0; first < pixels; first += rows) {
-    run.state().checkTimeout();
+    checkTimeout();
     Tensor block = storage.view(0, {std::min(rows, pixels - first), patchSize});
     product.rowAxes[0].size = static_cast<int>(block.dim(0));
     work(product, static_cast<int>(first), block);

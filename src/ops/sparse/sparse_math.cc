@@ -144,7 +144,7 @@ void sparseDenseMatMul(RunContext& op) {
     const Tensor terms =
         evaluate("Mul", {gather(b, columns.view(start, {count})), a.values.view(start, {count, 1})}, {}, op.state());
     combineRows(product, {rows.values<int32_t>().subspan(start, count), nullptr, width}, terms, Combine::kAdd);
-    op.state().checkTimeout();
+    checkTimeout();
   }
 }
 

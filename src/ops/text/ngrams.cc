@@ -62,7 +62,7 @@ void NGrams::forEach(FunctionRef<void(std::string_view)> visit) const {
 
   for (size_t row = 0; row + 1 < tokenSplits.size(); ++row) {
     if (splits[row] == splits[row + 1]) continue;
-    op_.state().checkTimeout();
+    checkTimeout();
     const int64_t length = tokenSplits[row + 1] - tokenSplits[row];
     const size_t paddedLength = length + 2 * rowPadding_;
     joined.clear();

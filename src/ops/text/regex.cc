@@ -73,7 +73,7 @@ void matchAll(RunContext& op, std::string_view pattern) {
   Tensor output = op.allocateOutput(0, DataType::kBool, op.input(0).shape());
   bool* matches = output.mutableData<bool>();
   for (const std::string& text : op.input(0).values<std::string>()) {
-    op.state().checkTimeout();
+    checkTimeout();
     *matches++ = program.Match(text, 0, text.size(), RE2::ANCHOR_BOTH, nullptr, 0);
   }
 }
@@ -85,7 +85,7 @@ void replaceAll(RunContext& op, std::string_view pattern, std::string_view rewri
   std::string copy;
   mapStrings(op, [&](std::string_view text, StringBuilder& replaced) -> std::string_view {
     if (replacesClass && regex.asClass->replaceAll(text, rewrite, replaced)) return replaced.view();
-    op.state().checkTimeout();
+    checkTimeout();
     copy = text;
     if (isGlobal) {
       RE2::GlobalReplace(&copy, *regex.program, rewrite);

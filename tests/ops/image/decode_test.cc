@@ -1,8 +1,10 @@
 // Files that TensorFlow cannot be the reference for: those past our limits, and damaged ones.
 #include <catch2/catch_test_macros.hpp>
+#include <map>
 #include <memory>
 #include <string>
 
+#include "core/memory_account.h"
 #include "ops/evaluate.h"
 #include "support/errors.h"
 #include "support/random.h"
@@ -24,11 +26,13 @@ std::string jpegOfSide(int side) {
          "\xFF\xDA\0\x08\1\1\0\0\x3F\0\x3F\xFF\xD9"s;
 }
 
-/// Its checksums are zeros.
+/// With the checksum that zlib's crc32() gives for each chunk.
 std::string pngOfSide(int side) {
-  const std::string length = "\0\0"s + bigEndian16(side), checksum(4, '\0');
-  return "\x89PNG\r\n\x1A\n\0\0\0\x0DIHDR"s + length + length + "\x08\0\0\0\0"s + checksum +
-         "\0\0\0\x0DIDAT\x78\1\1\2\0\xFD\xFF\0\x7F"s + checksum + checksum + "\0\0\0\0IEND"s + checksum;
+  const std::string length = "\0\0"s + bigEndian16(side);
+  const std::map<int, std::string> headerChecksums = {
+      {1, "\x3A\x7E\x9B\x55"s}, {2000, "\xBF\x53\x9B\xA5"s}, {12000, "\x74\x2E\xD3\x2D"s}};
+  return "\x89PNG\r\n\x1A\n\0\0\0\x0DIHDR"s + length + length + "\x08\0\0\0\0"s + headerChecksums.at(side) +
+         "\0\0\0\x0DIDAT\x78\1\1\2\0\xFD\xFF\0\x7F\0\0\0\0\x71\x04\x9E\x34\0\0\0\0IEND\xAE\x42\x60\x82"s;
 }
 
 std::string gifOfSide(int side) {
@@ -45,9 +49,9 @@ constexpr std::string (*kFormats[])(int) = {jpegOfSide, pngOfSide, gifOfSide, bm
 
 /// The error of decoding with a megabyte to spare, all of which must be given back.
 std::string errorOfDecoding(const std::string& file) {
-  const auto account = std::make_shared<MemoryAccount>(MemoryAccount{.limit = 1 << 20});
-  const MemoryScope scope(account);
+  const auto account = openMemoryAccount(1 << 20);
   const std::string error = testing::errorOf([&] {
+    const MemoryScope scope(account.get());
     ModelState state;
     evaluate("DecodeImage", {Tensor::scalar(file)}, {}, state);
   });
@@ -67,6 +71,12 @@ TEST_CASE("the decoders' memory counts towards the model's limit", "[decode]") {
   for (const auto fileOfSide : {jpegOfSide, pngOfSide, gifOfSide}) {
     CHECK(errorOfDecoding(fileOfSide(2000)).starts_with("limit: "));
   }
+}
+
+TEST_CASE("a PNG with a changed pixel is refused", "[decode]") {
+  std::string file = pngOfSide(1);
+  file[file.find('\x7F')] = '\x7E';
+  CHECK(errorOfDecoding(file).ends_with("a checksum does not match"));
 }
 
 TEST_CASE("a damaged image is decoded or refused, and leaks nothing", "[decode]") {
