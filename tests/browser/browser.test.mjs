@@ -8,10 +8,9 @@ import { chromiumPath } from '../../scripts/lib/chromium.mjs';
 import { ISOLATED } from '../../scripts/lib/server.mjs';
 import { zipOf } from '../support/archives.mjs';
 import { assertClose, expected, filesOf, modelPath, projectRoot } from '../support/fixtures.mjs';
-import { serve } from '../support/server.mjs';
+import { CDN, serve } from '../support/server.mjs';
 
 const STRICT = { 'content-security-policy': "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'" };
-const CDN = { 'access-control-allow-origin': '*', 'cross-origin-resource-policy': 'cross-origin' };
 
 const dist = join(projectRoot, 'dist');
 const distNames = readdirSync(dist).filter((name) => /\.(js|wasm)$/.test(name));
@@ -35,7 +34,7 @@ function spyOnThreads() {
 }
 
 /** Opens a page whose script imports the package as `globalThis.sigrun`. `faults` gets its warnings and uncaught errors. */
-async function openPage(context, { headers, library = '.', files: extraFiles } = {}) {
+async function openPage(context, { headers, intercept, library = '.', files: extraFiles } = {}) {
   const files = {
     'index.html': '<!doctype html><script type="module" src="main.js"></script>',
     'main.js': `import * as sigrun from '${library}/dist/browser.js'; globalThis.sigrun = sigrun;`,
@@ -43,7 +42,7 @@ async function openPage(context, { headers, library = '.', files: extraFiles } =
     ...modelFiles,
     ...extraFiles,
   };
-  const server = await serve(context, files, { headers });
+  const server = await serve(context, files, { headers, intercept });
   const page = await browser.newPage();
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.message));
@@ -76,6 +75,17 @@ test('a SavedModel folder loads over HTTP, and only one module with it', async (
     [library.sort(), faults],
     [['/dist/browser.js', '/dist/glue-single.js', '/dist/sigrun-relaxed.wasm'], []],
   );
+});
+
+test('the model and the module download side by side', async (context) => {
+  // Neither is answered until the other has been asked for.
+  const held = [];
+  function intercept(request, response, contents) {
+    if (!/\.(wasm|pb)$/.test(request.url)) return false;
+    if (held.push(() => response.end(contents)) === 2) held.forEach((answer) => answer());
+    return true;
+  }
+  await runMlp((await openPage(context, { intercept })).page);
 });
 
 test('a cross-origin isolated page has threads, which change no bit', async (context) => {

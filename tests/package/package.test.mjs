@@ -8,8 +8,8 @@ import { chromium } from 'playwright-core';
 import { chromiumPath } from '../../scripts/lib/chromium.mjs';
 import { ISOLATED, readFolder } from '../../scripts/lib/server.mjs';
 import { currentNode } from '../../scripts/lib/toolchain.mjs';
-import { scratchFolder } from '../support/fixtures.mjs';
-import { serve, startServerScript } from '../support/server.mjs';
+import { projectRoot, scratchFolder } from '../support/fixtures.mjs';
+import { CDN, serve, startServerScript } from '../support/server.mjs';
 import { withFirefox } from './firefox.mjs';
 import { env, installApplication, runIn } from './install.mjs';
 
@@ -28,6 +28,7 @@ const binary = (name) => join(application, 'node_modules', '.bin', name);
 const runTool = (name, ...args) => runIn(application, binary(name), ...args);
 const runModule = (node, source) => runIn(application, node, '--input-type=module', '--eval', source);
 const filesIn = (folder, prefix) => readFolder(join(application, folder), prefix);
+const distFiles = () => filesIn('node_modules/sigrun/dist', 'sigrun/');
 
 /** What project/src/check.js gives. */
 function resultsOn(threads) {
@@ -63,13 +64,17 @@ async function assertSiteRuns(context, files, query = '') {
 }
 
 /** The sources as they are, but that they import the package by its URL. */
-function unbundledFiles() {
-  const files = { ...filesIn('src', 'src/'), ...filesIn('node_modules/sigrun/dist', 'sigrun/') };
-  return { ...files, 'src/check.js': String(files['src/check.js']).replace("'sigrun'", "'/sigrun/browser.js'") };
+function unbundledFiles(origin = '') {
+  const files = filesIn('src', 'src/');
+  const check = String(files['src/check.js']).replace("'sigrun'", `'${origin}/sigrun/browser.js'`);
+  return { ...files, 'src/check.js': check, ...(origin ? {} : distFiles()) };
 }
 
 async function startTool(context, name, ...args) {
-  const { url, stop } = await startServerScript([binary(name), ...args], { cwd: application, env });
+  // Next.js's development server asks the registry for its latest version, and so gets an empty one.
+  const { url: registry } = await serve(context, {});
+  const options = { cwd: application, env: { ...env, npm_config_registry: registry } };
+  const { url, stop } = await startServerScript([binary(name), ...args], options);
   context.after(stop);
   return url;
 }
@@ -78,6 +83,13 @@ test('the tarball needs no other package and no install script', () => {
   const { packages } = JSON.parse(readFileSync(join(application, 'package-lock.json'), 'utf8'));
   const { dependencies, hasInstallScript } = packages['node_modules/sigrun'];
   assert.deepEqual([dependencies, hasInstallScript], [undefined, undefined]);
+});
+
+test("the tarball's notices name every library that the modules link", () => {
+  const notices = readFileSync(join(application, 'node_modules/sigrun/THIRD_PARTY_NOTICES.md'), 'utf8');
+  const recipes = Object.values(readFolder(join(projectRoot, 'cmake', 'dependencies'))).join('\n');
+  const unnamed = recipes.match(/(?<=GIT )\S+/g).filter((address) => !notices.includes(address));
+  assert.deepEqual(unnamed, ['https://github.com/catchorg/Catch2'], 'only the test framework is not shipped');
 });
 
 test('publint and Are the Types Wrong find nothing', async () => {
@@ -98,6 +110,14 @@ test('the command', async () => {
 });
 
 test('a plain module script in Chromium', (context) => assertSiteRuns(context, unbundledFiles()));
+
+test('a script from another origin, under the content security policy that docs/hosting.md gives', async (context) => {
+  const { url: cdn } = await serve(context, distFiles(), { headers: CDN });
+  const policy = `script-src 'self' 'wasm-unsafe-eval' ${cdn}; connect-src 'self' ${cdn}; worker-src 'self' blob: ${cdn}`;
+  const headers = { ...ISOLATED, 'content-security-policy': policy };
+  const { url } = await serve(context, siteWith(unbundledFiles(cdn)), { headers });
+  assert.deepEqual(await resultsOfPage(context, url), pageResultsOn(2));
+});
 
 for (const [kind, headers, threads] of [
   ['an ordinary page', {}, 1],
@@ -129,19 +149,30 @@ test('webpack', async (context) => {
       process.stdout.write(String(error ?? stats.toString('errors-warnings')));
     });`;
   assert.match(await runModule(process.execPath, source), /^(webpack compiled successfully)?$/);
-  await assertSiteRuns(context, filesIn('out/webpack', 'src/'));
+  // webpack writes a classic script, which finds its folder by `document.currentScript`.
+  const page = '<!doctype html><script defer src="/assets/index.js"></script>';
+  await assertSiteRuns(context, { 'index.html': page, ...filesIn('out/webpack', 'assets/') });
 });
 
 test('esbuild, with wasmUrl', async (context) => {
   const options = ['--bundle', '--format=esm', '--outdir=out/esbuild', '--log-level=warning'];
   assert.equal(await runTool('esbuild', 'src/index.js', 'src/own-worker.js', ...options), '');
-  const files = { ...filesIn('out/esbuild', 'src/'), ...filesIn('node_modules/sigrun/dist', 'sigrun/') };
+  const files = { ...filesIn('out/esbuild', 'src/'), ...distFiles() };
   await assertSiteRuns(context, files, '?wasmUrl=/sigrun/');
 });
 
-test('Next.js, in a client component and in a route', async (context) => {
-  assert.doesNotMatch(await runTool('next', 'build'), /warning/i);
-  const url = await startTool(context, 'next', 'start', '--hostname', '127.0.0.1', '--port', '0');
+/** In a client component and in a route. */
+async function assertNextRuns(context, command) {
+  const url = await startTool(context, 'next', command, '--hostname', '127.0.0.1', '--port', '0');
   assert.deepEqual(await resultsOfPage(context, url), pageResultsOn(1));
   assert.deepEqual(await (await fetch(`${url}/answer`)).json(), resultsOn(2));
-});
+}
+
+test("Next.js's development server", (context) => assertNextRuns(context, 'dev'));
+
+for (const bundler of ['turbopack', 'webpack']) {
+  test(`Next.js's build with ${bundler}`, async (context) => {
+    assert.doesNotMatch(await runTool('next', 'build', `--${bundler}`), /warning/i);
+    await assertNextRuns(context, 'start');
+  });
+}

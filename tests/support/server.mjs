@@ -4,6 +4,9 @@ import { spawn } from 'node:child_process';
 import { stripVTControlCharacters } from 'node:util';
 import { serveFiles } from '../../scripts/lib/server.mjs';
 
+/** The headers with which a CDN serves files. */
+export const CDN = { 'access-control-allow-origin': '*', 'cross-origin-resource-policy': 'cross-origin' };
+
 export async function serve(context, files, options) {
   const server = await serveFiles(files, options);
   context.after(server.stop);
