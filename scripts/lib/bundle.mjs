@@ -20,7 +20,8 @@ const linkedFile = (name, extension) => join(buildFolder, 'bindings', `sigrun-${
  */
 function update(path, contents) {
   if (existsSync(path) && readFileSync(path).equals(contents)) return;
-  writeFileSync(`${path}.new`, contents);
+  // npm marks the command as executable only when it links it, which `npx sigrun` in a checkout does once.
+  writeFileSync(`${path}.new`, contents, { mode: path.endsWith('cli.js') ? 0o755 : 0o644 });
   renameSync(`${path}.new`, path);
 }
 

@@ -26,7 +26,6 @@ after(() => browser.close());
 
 const binary = (name) => join(application, 'node_modules', '.bin', name);
 const runTool = (name, ...args) => runIn(application, binary(name), ...args);
-const runModule = (node, source) => runIn(application, node, '--input-type=module', '--eval', source);
 const filesIn = (folder, prefix) => readFolder(join(application, folder), prefix);
 const distFiles = () => filesIn('node_modules/sigrun/dist', 'sigrun/');
 
@@ -98,9 +97,12 @@ test('publint and Are the Types Wrong find nothing', async () => {
 });
 
 test('Node 20 and a current Node', async () => {
-  const source = "import { check } from './src/check.js'; console.log(JSON.stringify(await check('public/')));";
   for (const node of new Set([process.execPath, currentNode()])) {
-    assert.deepEqual(JSON.parse(await runModule(node, source)), resultsOn(2));
+    assert.deepEqual(JSON.parse(await runIn(application, node, 'src/server.js')), resultsOn(2));
+    assert.equal(
+      await runIn(application, node, '--no-warnings', '--print', "typeof require('sigrun').loadModel"),
+      'function\n',
+    );
   }
 });
 
@@ -148,7 +150,8 @@ test('webpack', async (context) => {
     webpack({ mode: 'production', output, performance: false }, (error, stats) => {
       process.stdout.write(String(error ?? stats.toString('errors-warnings')));
     });`;
-  assert.match(await runModule(process.execPath, source), /^(webpack compiled successfully)?$/);
+  const report = await runIn(application, process.execPath, '--input-type=module', '--eval', source);
+  assert.match(report, /^(webpack compiled successfully)?$/);
   // webpack writes a classic script, which finds its folder by `document.currentScript`.
   const page = '<!doctype html><script defer src="/assets/index.js"></script>';
   await assertSiteRuns(context, { 'index.html': page, ...filesIn('out/webpack', 'assets/') });
@@ -159,6 +162,22 @@ test('esbuild, with wasmUrl', async (context) => {
   assert.equal(await runTool('esbuild', 'src/index.js', 'src/own-worker.js', ...options), '');
   const files = { ...filesIn('out/esbuild', 'src/'), ...distFiles() };
   await assertSiteRuns(context, files, '?wasmUrl=/sigrun/');
+});
+
+test('esbuild for Node, which asks for wasmUrl', async () => {
+  for (const [format, outfile] of Object.entries({ esm: 'out/server.mjs', cjs: 'out/server.cjs' })) {
+    await runTool(
+      'esbuild',
+      'src/server.js',
+      '--bundle',
+      '--platform=node',
+      `--format=${format}`,
+      `--outfile=${outfile}`,
+    );
+    const runBundle = async (...args) => JSON.parse(await runIn(application, process.execPath, outfile, ...args));
+    assert.match(await runBundle(), /pass sigrun's dist folder as wasmUrl/);
+    assert.deepEqual(await runBundle('node_modules/sigrun/dist'), resultsOn(2));
+  }
 });
 
 /** In a client component and in a route. */

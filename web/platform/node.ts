@@ -4,12 +4,14 @@ import { availableParallelism } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parentPort, Worker, type MessagePort } from 'node:worker_threads';
-import { messageOf, toSigrunError } from '../errors.js';
+import { messageOf, SigrunError, toSigrunError } from '../errors.js';
 import { openPath } from './node-files.js';
 import type { Platform, Port } from './platform.js';
 
 /** readSync() takes a 32-bit length. */
 const MAX_READ_BYTES = 2 ** 30;
+
+const ASSET_ADVICE = "pass sigrun's dist folder as wasmUrl";
 
 function toPath(source: string | URL): string {
   try {
@@ -30,6 +32,10 @@ export const platform: Platform = {
   cores: availableParallelism,
 
   locateAsset(asset, folder) {
+    // A CommonJS bundle has no import.meta.
+    if (folder === undefined && !import.meta.url) {
+      throw new SigrunError('not-found', `the bundler has lost the place of ${asset}; ${ASSET_ADVICE}`);
+    }
     // Not `new URL(name, import.meta.url)`, which server-side bundlers turn into an address for browsers.
     const path = folder === undefined ? dirname(fileURLToPath(import.meta.url)) : toPath(folder);
     return resolve(path.endsWith('.wasm') ? dirname(path) : path, asset.endsWith('.js') ? `node-${asset}` : asset);
@@ -39,7 +45,7 @@ export const platform: Platform = {
     try {
       return await WebAssembly.compile(await readFile(path));
     } catch (error) {
-      throw toSigrunError(error, 'not-found', "could not load WebAssembly; pass sigrun's dist folder as wasmUrl");
+      throw toSigrunError(error, 'not-found', `could not load WebAssembly; ${ASSET_ADVICE}`);
     }
   },
 
