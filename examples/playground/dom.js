@@ -29,10 +29,9 @@ export const formatShape = (shape) => shape.map((size) => (size < 0 ? '?' : size
  * @param {Node[]} contents
  */
 export function tensorBlock(tensors, ...contents) {
-  const title = tensors.flatMap(([name, { dtype, shape }]) => [
-    name,
-    element('code', {}, `${dtype}[${shape ? formatShape(shape) : '…'}]`),
-  ]);
+  const title = tensors.map(([name, { dtype, shape }]) =>
+    element('span', {}, name, ' ', element('code', {}, `${dtype ?? 'unknown'}[${shape ? formatShape(shape) : '…'}]`)),
+  );
   return element('div', { className: 'tensor' }, element('h3', {}, ...title), ...contents);
 }
 

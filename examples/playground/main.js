@@ -1,6 +1,6 @@
 // The playground: opens a model in a worker, and runs it whenever its form changes.
 import { loadModel } from 'sigrun';
-import { byId, element, figure } from './dom.js';
+import { byId, element, figure, tensorBlock } from './dom.js';
 import { onDrop } from './dropped.js';
 import { inputForm } from './inputs.js';
 import { outputBlocks, stepChart } from './outputs.js';
@@ -59,18 +59,20 @@ async function run() {
   if (!opened || !form) return;
   running.abort();
   const { signal } = (running = new AbortController());
+  const fn = opened.model.function(signatureList.value);
   byId('time').textContent = 'Running…';
   try {
     const inputs = form.read();
     const start = performance.now();
-    const outputs = await opened.model.function(signatureList.value).call(inputs, { signal });
-    byId('time').textContent = `${figure(performance.now() - start)} ms`;
+    const outputs = await fn.call(inputs, { signal });
+    byId('time').textContent = `Answered in ${figure(performance.now() - start)} ms`;
     byId('outputs').replaceChildren(...outputBlocks(outputs, opened.labelLists));
     byId('error').textContent = '';
   } catch (error) {
     if (signal.aborted) return;
     byId('time').textContent = '';
-    byId('outputs').replaceChildren();
+    // Without values, the outputs' names and types still tell what the signature is for.
+    byId('outputs').replaceChildren(...[...fn.signature.getOutputs()].map((output) => tensorBlock([output])));
     throw error;
   }
   // A profile is one more call, which a model with state would notice, so only the first is unasked for.

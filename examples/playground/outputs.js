@@ -20,6 +20,9 @@ const isReal = ({ dtype, quantization }) => dtype.startsWith('float') || quantiz
 /** @param {Tensor} tensor */
 const isVector = ({ data, shape }) => data.length > 1 && data.length === shape.at(-1);
 
+/** @param {Float64Array} scores */
+const highest = (scores) => [...scores.keys()].sort((a, b) => scores[b] - scores[a]).slice(0, MAX_BARS);
+
 /**
  * @param {Float64Array} scores
  * @param {(index: number) => string} labelAt
@@ -44,19 +47,22 @@ function scoreBars(scores, labelAt, indices) {
 function picture(values, [, height, width, channels = 1]) {
   const low = values.reduce((a, b) => Math.min(a, b), 0);
   const high = values.reduce((a, b) => Math.max(a, b), 1);
+  const isBrightness = channels === 1 || channels === 3;
   const image = new ImageData(width, height);
   for (let pixel = 0; pixel < width * height; pixel++) {
     const own = values.subarray(pixel * channels, (pixel + 1) * channels);
     const best = own.reduce((first, value, index) => (value > own[first] ? index : first), 0);
-    const color =
-      channels === 1 || channels === 3
-        ? [0, 1, 2].map((channel) => (255 * (own[channel % channels] - low)) / (high - low))
-        : [97, 57, 193].map((step) => (best * step) % 256);
+    const color = isBrightness
+      ? [0, 1, 2].map((channel) => (255 * (own[channel % channels] - low)) / (high - low))
+      : [97, 57, 193].map((step) => (best * step) % 256);
     image.data.set([...color, 255], 4 * pixel);
   }
   const canvas = element('canvas', { width, height, role: 'img', ariaLabel: 'The output as an image' });
   canvas.getContext('2d')?.putImageData(image, 0, 0);
-  return canvas;
+  const legend = isBrightness
+    ? `From ${figure(low)} (black) to ${figure(high)} (white)`
+    : 'A colour for each likeliest class';
+  return element('figure', {}, canvas, element('figcaption', {}, legend));
 }
 
 /** @param {Tensor} tensor */
@@ -74,9 +80,8 @@ function view(tensor, labelLists) {
   if (isReal(tensor) && isVector(tensor)) {
     const scores = numbersOf(tensor);
     const labels = labelLists.find(({ length }) => length === scores.length);
-    const all = [...scores.keys()];
-    const shown = labels || all.length > MAX_BARS ? all.sort((a, b) => scores[b] - scores[a]) : all;
-    return scoreBars(scores, (index) => labels?.[index] ?? `#${index}`, shown.slice(0, MAX_BARS));
+    const shown = labels || scores.length > MAX_BARS ? highest(scores) : [...scores.keys()];
+    return scoreBars(scores, (index) => labels?.[index] ?? `#${index}`, shown);
   }
   const first = /** @type {ArrayLike<unknown>} */ (tensor.data.slice(0, MAX_VALUES));
   const texts = isReal(tensor) ? Array.from(numbersOf(tensor).slice(0, MAX_VALUES), figure) : Array.from(first, String);
@@ -96,8 +101,11 @@ export function outputBlocks(outputs, labelLists) {
   for (const [name, labels] of remaining) {
     const alike = [...remaining].filter(([, other]) => isReal(other) && `${other.shape}` === `${labels.shape}`);
     if (labels.dtype !== 'string' || alike.length !== 1) continue;
-    const scores = numbersOf(alike[0][1]).slice(0, MAX_VALUES);
-    const bars = scoreBars(scores, (index) => String(labels.data[index]), [...scores.keys()]);
+    const scores = numbersOf(alike[0][1]);
+    // A vector may have one answer for each input, whose order matters. A single row has the classes of one.
+    const isRanking = labels.shape.length > 1 && isVector(labels);
+    const shown = isRanking ? highest(scores) : [...scores.keys()].slice(0, MAX_VALUES);
+    const bars = scoreBars(scores, (index) => String(labels.data[index]), shown);
     blocks.push(tensorBlock([[name, labels], alike[0]], bars));
     remaining.delete(name);
     remaining.delete(alike[0][0]);
@@ -112,13 +120,14 @@ export function stepChart({ steps }) {
   const others = {
     op: `${rest.length} others`,
     name: '',
-    share: rest.reduce((sum, { share }) => sum + share, 0),
     milliseconds: rest.reduce((sum, { milliseconds }) => sum + milliseconds, 0),
   };
-  const rows = [...slowest, ...(rest.length ? [others] : [])].map(({ op, name, share, milliseconds }) => ({
+  const shown = rest.length ? [...slowest, others] : slowest;
+  const longest = Math.max(...shown.map(({ milliseconds }) => milliseconds));
+  const rows = shown.map(({ op, name, milliseconds }) => ({
     label: op,
-    note: name.split('/').slice(-2).join('/'),
-    share,
+    note: name === op ? '' : name.split('/').slice(-2).join('/'),
+    share: milliseconds / longest,
     value: `${milliseconds.toFixed(3)} ms`,
   }));
   return barChart(rows);

@@ -44,6 +44,8 @@ test('the playground names the language as you type, by keyboard and on a phone'
   await page.keyboard.type('Wie geht es dir heute?');
   await shows(page, '#outputs li:first-child', 'German');
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  const answer = await page.locator('#outputs li').first().boundingBox();
+  assert.ok(answer.y + answer.height <= 740, 'the answer is below the screen');
 });
 
 test('the playground runs the signatures of a dropped folder', async (context) => {
@@ -60,6 +62,7 @@ test('the playground runs the signatures of a dropped folder', async (context) =
   await shows(page, '#outputs pre', '9007199254740993, -2');
   await page.fill('textarea', 'seven');
   await shows(page, '#error', '"seven" is not a number');
+  await shows(page, '#outputs h3', 'echo int64[…]');
 
   await page.selectOption('#signature', 'look_up');
   await page.setInputFiles('#inputs [type=file]', {
@@ -100,7 +103,7 @@ test("the playground shows a model's names as text, and explains a bad file", as
   const page = await openPlayground(context);
   const pick = (name, text) =>
     page.setInputFiles('#files', { name, mimeType: 'application/octet-stream', buffer: Buffer.from(text, 'latin1') });
-  await pick('<i>.pb', readFileSync(modelPath('half-plus-two.pb'), 'latin1').replace('result', '<i>out'));
+  await pick('<i>.pb', readFileSync(modelPath('half-plus-two.pb'), 'latin1').replaceAll('result', '<i>out'));
   await shows(page, '#outputs h3', '<i>out');
   await shows(page, '#steps li', 'ms');
   await pick('lacking.pb', readFileSync(modelPath('unknown-op.pb'), 'latin1').replace('Frobnicate', '<i>Unknown'));
