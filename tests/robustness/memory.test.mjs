@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { loadModel, Tensor, TString } from 'sigrun';
 import { assertIsMlp, modelPath, refusal } from '../support/fixtures.mjs';
-import { generated, int32, loadOp, runOp } from '../support/single-op.mjs';
+import { generated, int32, runOp } from '../support/single-op.mjs';
 import { loadGraph, node, placeholder } from '../support/tfjs.mjs';
 
 const maxMemory = 1 << 20;
