@@ -36,10 +36,14 @@ export function kernelOps() {
   return [...defined, ...elementwise.filter(({ name }) => !checked.has(name))].filter(({ name }) => name[0] !== '_');
 }
 
+/** The graph's writer knows these by name, and has no table. */
+const STRUCTURAL_OPS = `Const PartitionedCall StatefulPartitionedCall StatelessIf StatelessCase StatelessWhile
+  Switch RefSwitch _SwitchN Merge RefMerge Enter RefEnter Exit RefExit`.split(/\s+/);
+
 /** The TensorFlow ops that the importer turns into others, or into the structure of the graph. */
 export const importedOps = () => [
   ...entriesOf('import/tensorflow', /Lowering kLowerings\[\] = .*?\n\};/gs, ROW_NAME),
-  ...entriesOf('import/tensorflow', /importedOnlyOps\(\) \{.*?return ops/gs, /(?<=")\w+(?=")/g),
+  ...STRUCTURAL_OPS.map((name) => ({ name, file: 'graph_writer.cc' })),
 ];
 
 const MAPPING_TABLE = /OpMapping \w+\[\] = .*?return k/gs;

@@ -32,7 +32,8 @@ bool hidesHandles(const Graph& graph) {
   bool isHidden = false;
   forEachNode(graph, [&](const Node& node) {
     const bool writesVariable =
-        effectOf(node) == Effect::kWrites && (node.op.starts_with("Assign") || node.op.starts_with("Resource"));
+        effectOf(node) == Effect::kWrites &&
+        (node.op.starts_with("Assign") || node.op.starts_with("Resource") || node.op.starts_with("Rng"));
     isHidden |= writesVariable && !constantResource(node.input(0));
   });
   return isHidden;

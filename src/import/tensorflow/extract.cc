@@ -4,7 +4,6 @@
 #include <unordered_set>
 
 #include "import/tensorflow/graph_writer.h"
-#include "import/tensorflow/lowering.h"
 
 namespace sigrun::tensorflow {
 
@@ -29,14 +28,6 @@ std::vector<const SourceNode*> reachedNodes(const SourceGraph& source, const Nod
     for (const std::string& input : nodes[next]->inputs) reach(source.resolve(scope, input));
   }
   return nodes;
-}
-
-std::vector<std::string_view> importedOnlyOps() {
-  std::vector<std::string_view> ops = loweredOps();
-  ops.insert(ops.end(),
-             {"Const", "PartitionedCall", "StatefulPartitionedCall", "StatelessIf", "StatelessCase", "StatelessWhile",
-              "Switch", "RefSwitch", "_SwitchN", "Merge", "RefMerge", "Enter", "RefEnter", "Exit", "RefExit"});
-  return ops;
 }
 
 }  // namespace sigrun::tensorflow

@@ -18,7 +18,4 @@ Graph extractGraph(const SourceGraph& source, std::span<const Endpoint> feeds, s
 std::vector<const SourceNode*> reachedNodes(const SourceGraph& source, const NodeSet& scope,
                                             std::span<const Endpoint> feeds, std::span<const Endpoint> fetches);
 
-/// The ops that files may have and the op tables do not, since import turns them into others.
-std::vector<std::string_view> importedOnlyOps();
-
 }  // namespace sigrun::tensorflow

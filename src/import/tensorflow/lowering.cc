@@ -147,10 +147,4 @@ bool takesReference(std::string_view op) {
          op == "RefSwitch" || op == "RefEnter";
 }
 
-std::vector<std::string_view> loweredOps() {
-  std::vector<std::string_view> ops;
-  for (const Lowering& rule : kLowerings) ops.push_back(rule.op);
-  return ops;
-}
-
 }  // namespace sigrun::tensorflow

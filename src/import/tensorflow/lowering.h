@@ -26,7 +26,4 @@ Lowered lower(Graph& graph, const SourceNode& node, std::vector<Value> inputs);
 /// Whether the op's first input is a TF1 variable itself rather than its value.
 bool takesReference(std::string_view op);
 
-/// The ops that lower() replaces.
-std::vector<std::string_view> loweredOps();
-
 }  // namespace sigrun::tensorflow

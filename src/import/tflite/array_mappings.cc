@@ -28,18 +28,6 @@ void stridedSlice(OpSite& site) {
   site.emit({site.input(0), begin, end, site.input(3)}, site.options());
 }
 
-void updateSlice(OpSite& site) {
-  const NodeWriter ints = site.ints();
-  const Value x = site.input(0);
-  const Value update = site.input(1);
-  const Value size = site.add("Shape", {update});
-  // A start is moved so that the whole update fits.
-  const Value lastStart = ints.add("Sub", {site.add("Shape", {x}), size});
-  const Value wanted = site.as(site.inputTensor(2).dtype()).cast(site.input(2), DataType::kInt32);
-  const Value start = ints.add("Maximum", {ints.add("Minimum", {wanted, lastStart}), site.index(0)});
-  site.emit({x, start, ints.add("AddV2", {start, size}), ints.add("OnesLike", {start}), update});
-}
-
 void pad(OpSite& site) {
   const TensorSpec& output = site.outputTensor();
   if (site.has(2)) return site.setOutput(site.add("PadV2", {site.input(0), site.input(1), site.scalarInput(2)}));
@@ -133,7 +121,7 @@ MappingTable arrayMappings() {
       {65, "SLICE", "Slice", kMoved},
       {45, "STRIDED_SLICE", "StridedSlice", kMoved,
        "begin_mask:i end_mask:i ellipsis_mask:i new_axis_mask:i shrink_axis_mask:i end_is_size:f", stridedSlice},
-      {151, "DYNAMIC_UPDATE_SLICE", "TensorStridedSliceUpdate", kMoved, "", updateSlice},
+      {151, "DYNAMIC_UPDATE_SLICE", "XlaDynamicUpdateSlice", kMoved},
 
       {34, "PAD", "Pad", kMoved, "", pad},
       {60, "PADV2", "Pad", kMoved, "", pad},

@@ -47,7 +47,8 @@ Graph GraphConverter::convert(std::span<const int32_t> inputs, std::span<const i
       containsAll(inputs, subgraph_.inputs, values_.size()) && containsAll(outputs, subgraph_.outputs, values_.size());
   const std::vector<bool> isNeeded = operatorsLeadingTo(outputs);
   for (size_t index = 0; index < isNeeded.size(); ++index) {
-    if (isWhole || isNeeded[index]) convertOperator(subgraph_.operators[index]);
+    const OperatorSpec& op = subgraph_.operators[index];
+    if ((isWhole || isNeeded[index]) && !initializesVariable(op)) convertOperator(op);
   }
   for (const int32_t index : outputs) graph_.results.push_back(stored(index));
   return std::move(graph_);
@@ -66,7 +67,15 @@ Graph GraphConverter::convertVariableInitializer() {
     const Tensor zeros = Tensor::zeros(variable.isQuantized() ? DataType::kFloat : variable.dtype(), variable.shape);
     define(index, nodes.quantize(nodes.constant(zeros), variable));
   }
+  for (const OperatorSpec& op : subgraph_.operators) {
+    if (initializesVariable(op)) convertOperator(op);
+  }
   return std::move(graph_);
+}
+
+bool GraphConverter::initializesVariable(const OperatorSpec& op) const {
+  return op.name == "DEQUANTIZE" && op.inputs.size() == 1 && op.outputs.size() == 1 &&
+         op.inputs[0] != OperatorSpec::kOmitted && tensor(op.inputs[0]).constant && tensor(op.outputs[0]).isVariable;
 }
 
 std::vector<bool> GraphConverter::operatorsLeadingTo(std::span<const int32_t> outputs) const {

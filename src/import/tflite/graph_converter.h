@@ -17,7 +17,7 @@ namespace sigrun::tflite {
 Graph convertSubgraph(const ModelSpec& model, int64_t subgraph, std::span<const int32_t> inputs,
                       std::span<const int32_t> outputs);
 
-/// The graphs that set the variable tensors to zero and run the subgraphs that CALL_ONCE names.
+/// The graphs that give the variable tensors their first values and run the subgraphs that CALL_ONCE names.
 std::vector<Graph> convertInitializers(const ModelSpec& model);
 
 /// The values of one subgraph's tensors while its operators are converted.
@@ -38,6 +38,9 @@ class GraphConverter {
   Value real(int32_t index);
   /// For a variable tensor, also assigns it.
   void define(int32_t index, Value value);
+
+  /// Float16 models dequantise a constant into a recurrent layer's state. TFLite does that on the first call only.
+  bool initializesVariable(const OperatorSpec& op) const;
 
  private:
   std::vector<bool> operatorsLeadingTo(std::span<const int32_t> outputs) const;

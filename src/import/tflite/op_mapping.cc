@@ -43,12 +43,4 @@ std::string missingOpName(int code, std::string_view customName) {
   return concat(missingBuiltinName(code), " (TFLite builtin ", code, ")");
 }
 
-std::vector<std::string_view> supportedOps() {
-  std::vector<std::string_view> names;
-  for (const MappingTable table : allTables()) {
-    for (const OpMapping& mapping : table) names.emplace_back(mapping.name);
-  }
-  return names;
-}
-
 }  // namespace sigrun::tflite

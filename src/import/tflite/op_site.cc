@@ -115,7 +115,8 @@ void OpSite::setOutput(Value value, int output) const {
 }
 
 void OpSite::setStoredOutput(Value value, int output) const {
-  requireValidModel(!outputTensor(output).isVariable, "its output is a variable tensor");
+  requireValidModel(!outputTensor(output).isVariable || converter_.initializesVariable(op_),
+                    "its output is a variable tensor");
   converter_.define(op_.outputs[output], value);
 }
 

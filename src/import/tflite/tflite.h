@@ -16,7 +16,4 @@ bool isTflite(std::string_view head);
 
 std::unique_ptr<Importer> open(const FileSet& files, const std::string& entry);
 
-/// The builtin ops that can be imported, as "CONV_2D", and then the custom ones.
-std::vector<std::string_view> supportedOps();
-
 }  // namespace sigrun::tflite

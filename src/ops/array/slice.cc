@@ -9,6 +9,13 @@
 namespace sigrun::ops {
 namespace {
 
+/// From the whole to the part.
+CopyPattern boxAt(std::span<const int64_t> begins, const Shape& part, const Shape& whole) {
+  CopyPattern pattern = CopyPattern::box(part, whole, part);
+  for (int axis = 0; axis < whole.rank(); ++axis) pattern.readFrom(axis, begins[axis]);
+  return pattern;
+}
+
 Computation slice(PrepareContext& op) {
   const Shape& whole = op.input(0).shape();
   const std::vector<int64_t> begins = integerVector(op.value(1), whole.rank(), "begin");
@@ -20,9 +27,31 @@ Computation slice(PrepareContext& op) {
             "a slice of size ", sizes, " at ", begins, " does not fit in shape ", whole);
     part.append(sizes[axis] == -1 ? whole[axis] - begin : sizes[axis]);
   }
-  CopyPattern pattern = CopyPattern::box(part, whole, part);
-  for (int axis = 0; axis < whole.rank(); ++axis) pattern.readFrom(axis, begins[axis]);
-  return extractFrom(op, 0, part, pattern);
+  return extractFrom(op, 0, part, boxAt(begins, part, whole));
+}
+
+/// XLA moves a box that sticks out until it fits.
+CopyPattern nearestBox(const Tensor& start, const Shape& part, const Shape& whole) {
+  std::vector<int64_t> begins = integerVector(start, whole.rank(), "the start");
+  require(std::ranges::equal(part, whole, std::less_equal()), "a slice of shape ", part, " does not fit in shape ",
+          whole);
+  for (int axis = 0; axis < whole.rank(); ++axis)
+    begins[axis] = std::clamp<int64_t>(begins[axis], 0, whole[axis] - part[axis]);
+  return boxAt(begins, part, whole);
+}
+
+Computation dynamicSlice(PrepareContext& op) {
+  const Shape part = shapeIn(op.value(2));
+  return extractFrom(op, 0, part, nearestBox(op.value(1), part, op.input(0).shape()));
+}
+
+Computation dynamicUpdateSlice(PrepareContext& op) {
+  const Shape& whole = op.input(0).shape();
+  CopyPlan plan(op, op.input(0).dtype());
+  plan.declare(whole);
+  plan.copy(0, CopyPattern::box(whole, whole, whole));
+  plan.copy(1, nearestBox(op.value(2), op.input(1).shape(), whole).invert());
+  return plan.finish();
 }
 
 /// The indices that a slice takes along one axis.
@@ -174,6 +203,8 @@ OpTable sliceOps() {
       {"StridedSlice", stridedSlice},
       {"StridedSliceGrad", stridedSliceGrad},
       {"TensorStridedSliceUpdate", stridedSliceUpdate},
+      {"XlaDynamicSlice", dynamicSlice},
+      {"XlaDynamicUpdateSlice", dynamicUpdateSlice},
   };
   return kTable;
 }

@@ -6,6 +6,7 @@
 
 #include "ops/random/distributions.h"
 #include "ops/random/tables.h"
+#include "ops/variable/variable.h"
 
 namespace sigrun::ops {
 namespace {
@@ -50,11 +51,14 @@ constexpr Source kStateful{
 constexpr Source kSeed{
     1, [](RunContext& op, int firstInput, uint64_t /*counts*/) { return fromSeed(op.input(firstInput)); }};
 
-Philox fromKeyAndCounter(RunContext& op, int firstInput, uint64_t /*counts*/) {
-  const Tensor& counter = op.input(firstInput + 1);
-  const int64_t algorithm = op.input(firstInput + 2).toInteger();
+void requirePhilox(int64_t algorithm) {
   requireSupported(algorithm == kPhiloxAlgorithm || algorithm == kAutomaticAlgorithm, "random algorithm ", algorithm,
                    " is not supported, only Philox");
+}
+
+Philox fromKeyAndCounter(RunContext& op, int firstInput, uint64_t /*counts*/) {
+  const Tensor& counter = op.input(firstInput + 1);
+  requirePhilox(op.input(firstInput + 2).toInteger());
   require(counter.rank() == 1 && counter.size() >= 2, "the counter must hold at least 2 numbers, but is ",
           counter.type());
   return {op.input(firstInput).item<uint64_t>(), counter.data<uint64_t>()[0], counter.data<uint64_t>()[1]};
@@ -144,6 +148,21 @@ Computation getKeyAndCounter(PrepareContext& op) {
   };
 }
 
+/// Gives the state of a tf.random.Generator, a variable with a counter and a key, and moves it past some samples.
+void readAndSkip(RunContext& op) {
+  requirePhilox(op.input(1).toInteger());
+  Variable& variable = variableIn(op.input(0));
+  const Tensor before = variable.read();
+  require(before.rank() == 1 && before.size() >= 3, "the state must hold at least 3 numbers, but is ", before.type());
+  const auto* state = before.data<int64_t>();
+  Philox generator(state[2], state[0], state[1]);
+  generator.skip(op.input(2).item<uint64_t>() * kCountsPerSample);
+  op.setOutput(0, before.view(0, {3}));
+  auto* after = variable.edit().mutableData<int64_t>();
+  after[0] = static_cast<int64_t>(generator.counterLow());
+  after[1] = static_cast<int64_t>(generator.counterHigh());
+}
+
 Computation getAlgorithm(PrepareContext& op) {
   op.declareConstant(0, Tensor::scalar(kPhiloxAlgorithm));
   return {};
@@ -173,6 +192,7 @@ OpTable randomOps() {
       {"StatelessRandomGetKeyCounter", getKeyAndCounter},
       {"StatelessRandomGetKeyCounterAlg", getKeyAndCounter},
       {"StatelessRandomGetAlg", getAlgorithm},
+      {"RngReadAndSkip", readAndSkip, Effect::kWrites},
   };
   return kTable;
 }

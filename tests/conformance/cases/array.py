@@ -3,6 +3,7 @@
 import numpy as np
 import tensorflow as tf
 from harness import Case, bools, const, floats, ints, rng, strings
+from tensorflow.compiler.tf2xla.python import xla
 
 
 def of_each_size(*shape):
@@ -120,6 +121,12 @@ def slices():
     spec = {"begin": [1, 3, 0], "end": [2, 0, 5], "strides": [1, -2, 2], "shrink_axis_mask": 1}
     for value in (floats(2, 3, 2), floats(3, 1), floats(), floats(4)):
         yield Case("TensorStridedSliceUpdate", input=x, value=value, **spec)
+    # These have kernels only within compiled functions.
+    take = tf.function(lambda whole, start: xla.dynamic_slice(whole, start, [2, 3]), jit_compile=True)
+    update = tf.function(xla.dynamic_update_slice, jit_compile=True)
+    for start in ([1, 2], [-1, 9]):
+        yield Case.of(take, floats(4, 6), start)
+        yield Case.of(update, floats(4, 6), floats(2, 3), np.int64(start))
     for dy in (floats(2, 3, 2), floats(3, 2, 2)):
         yield Case("StridedSliceGrad", shape=x.shape, dy=dy, **spec)
 

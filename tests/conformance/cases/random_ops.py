@@ -9,7 +9,16 @@ STATE = {"key": np.uint64([2**63 + 9]), "counter": np.uint64([2**64 - 2, 3]), "a
 LOGITS = np.float32([[0, 1, -np.inf, 0.5], [9, 9, 9, np.nan]])
 
 
+def from_generator(state):
+    handle = tf.raw_ops.VarHandleOp(dtype=tf.int64, shape=[3], shared_name="generator")
+    with tf.control_dependencies([tf.raw_ops.AssignVariableOp(resource=handle, value=state)]):
+        before = tf.raw_ops.RngReadAndSkip(resource=handle, alg=1, delta=np.uint64(5))
+    with tf.control_dependencies([before]):
+        return before, tf.raw_ops.ReadVariableOp(resource=handle, dtype=tf.int64)
+
+
 def cases():
+    yield Case.of(from_generator, np.int64([-7, 2, 9]))
     for op, stateless, bounds in [
         ("RandomUniform", "StatelessRandomUniform", (0, 1)),
         ("RandomStandardNormal", "StatelessRandomNormal", (None, None)),

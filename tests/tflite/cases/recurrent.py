@@ -98,6 +98,15 @@ def integer_lstm(input_range, cell_scale, is_coupled=False):
     return case_of([operator], note="int8", check={"absolute": int(is_coupled)})
 
 
+def lstm_with_float16_state():
+    """The converter's float16 mode dequantises constants into the state."""
+    states = lstm_state()
+    filling = [Operator("DEQUANTIZE", [const(floats(BATCH, CELLS).astype(np.float16))], [item]) for item in states]
+    inputs = [Operand("input", sequence(False)), *lstm_weights(), *states]
+    settings = options("UnidirectionalSequenceLSTM", fusedActivationFunction=TANH)
+    return case_of([*filling, Operator("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, [output()], settings)], note="float16")
+
+
 def rnns():
     def cell():
         return matrix(CELLS, INPUTS), matrix(CELLS, CELLS), bias(CELLS), state(BATCH, CELLS)
@@ -144,3 +153,4 @@ def cases():
     yield integer_lstm(20, 2**-12, is_coupled=True)
     yield from rnns()
     yield from svdfs()
+    yield lstm_with_float16_state()
