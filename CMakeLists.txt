@@ -15,6 +15,8 @@ set(CMAKE_C_USE_RESPONSE_FILE_FOR_INCLUDES OFF)
 set(CMAKE_CXX_USE_RESPONSE_FILE_FOR_INCLUDES OFF)
 
 option(SIGRUN_QUICK_LINK "Link without optimising the modules, and keep function names" OFF)
+option(SIGRUN_SANITIZE "Check memory accesses and arithmetic" OFF)
+option(SIGRUN_FUZZ "With SIGRUN_SANITIZE: fetch libFuzzer, and add the fuzzer" OFF)
 
 # Objects compiled with -pthread also link into the single-threaded modules, so all modules share them.
 add_compile_options(-Os -pthread -msimd128 -fwasm-exceptions -DNDEBUG)
@@ -29,6 +31,9 @@ add_library(sigrun_settings INTERFACE)
 target_include_directories(sigrun_settings INTERFACE src)
 target_compile_definitions(sigrun_settings INTERFACE _LIBCPP_REMOVE_TRANSITIVE_INCLUDES)
 target_compile_options(sigrun_settings INTERFACE -Wall -Wextra -Werror -Wno-sign-compare -Wno-missing-field-initializers)
+if(SIGRUN_SANITIZE)
+  include(cmake/sanitize.cmake)
+endif()
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.cc)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cc)

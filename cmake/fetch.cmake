@@ -20,7 +20,7 @@ function(sigrun_unpack_archive url sha256 work destination)
   if(NOT actual STREQUAL sha256)
     message(FATAL_ERROR "${url} has the SHA-256 ${actual}, expected ${sha256}.")
   endif()
-  file(ARCHIVE_EXTRACT INPUT "${work}/archive" DESTINATION "${work}/tree")
+  file(ARCHIVE_EXTRACT INPUT "${work}/archive" DESTINATION "${work}/tree" ${ARGN})
   file(GLOB top "${work}/tree/*")
   list(LENGTH top top_count)
   if(NOT top_count EQUAL 1)
@@ -40,7 +40,8 @@ function(sigrun_check_out repository revision work destination)
   file(RENAME "${work}" "${destination}")
 endfunction()
 
-# sigrun_fetch(<name> DEBIAN <path in the pool> SHA256 <its hash> GIT <upstream address> REVISION <commit or tag>)
+# sigrun_fetch(<name> DEBIAN <path in the pool> SHA256 <its hash> GIT <upstream address> REVISION <commit or tag>
+#              [PATTERNS <the entries of a large archive to unpack>])
 #
 # Sets <name>_SOURCE_DIR. Takes Debian's source archive where apt names a mirror that has it, else the same revision
 # from upstream.
@@ -60,7 +61,8 @@ function(sigrun_fetch name)
   file(MAKE_DIRECTORY "${work}")
   sigrun_find_debian_mirror(mirror)
   if(mirror)
-    sigrun_unpack_archive("${mirror}pool/main/${arg_DEBIAN}" "${arg_SHA256}" "${work}" "${destination}")
+    sigrun_unpack_archive("${mirror}pool/main/${arg_DEBIAN}" "${arg_SHA256}" "${work}" "${destination}"
+                          ${arg_UNPARSED_ARGUMENTS})
   endif()
   if(NOT EXISTS "${destination}")
     sigrun_check_out("${arg_GIT}" "${arg_REVISION}" "${work}" "${destination}")

@@ -34,7 +34,8 @@ const tidy = [
 ];
 const { status } = spawnSync('xargs', ['-n1', `-P${availableParallelism()}`, ...tidy], {
   cwd: projectRoot,
-  input: files.filter((file) => file.endsWith('.cc')).join('\n'),
+  // The hooks of the sanitizers and the fuzzer are not in this build, and have names that the runtimes dictate.
+  input: files.filter((file) => file.endsWith('.cc') && !/^(cmake|tests\/fuzz)\//.test(file)).join('\n'),
   stdio: ['pipe', 'inherit', 'inherit'],
 });
 if (status !== 0) stop('clang-tidy found faults.');

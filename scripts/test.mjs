@@ -1,11 +1,10 @@
-// Builds the package and runs the tests: the suites named as arguments, else all but `package`, which
-// downloads bundlers and needs Firefox.
+// Builds the package and runs the tests: the suites named as arguments, else all that are not in ON_REQUEST.
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { chromiumPath } from './lib/chromium.mjs';
-import { buildFolder, buildNative } from './lib/native.mjs';
+import { buildFolder, buildNative, buildSanitized, sanitizedBuildFolder } from './lib/native.mjs';
 import { projectRoot, run, stop } from './lib/shell.mjs';
 import { currentNode } from './lib/toolchain.mjs';
 
@@ -44,15 +43,24 @@ const SUITES = {
   api: () => passesFolder('api', bothNodes()),
   conformance: () => passesFolder('conformance', bothNodes()),
   tflite: () => passesFolder('tflite', bothNodes()),
+  robustness: () => passesFolder('robustness', bothNodes()),
+  fuzz: () => passesFolder('fuzz', [currentNode()]),
   browser: () => passesFolder('browser', [process.execPath]),
   cli: () => passesFolder('cli', [process.execPath]),
   examples: () => passesFolder('examples', [process.execPath]),
   package: () => passesFolder('package', [process.execPath]),
+  sanitized() {
+    buildSanitized('core-tests-relaxed');
+    return passes(currentNode(), [join(sanitizedBuildFolder, 'tests', 'core-tests-relaxed.cjs')]);
+  },
+  soak: () => passesFolder('soak', [process.execPath]),
 };
+/** They download bundlers and need Firefox, compile everything again, and take 5 GB of memory. */
+const ON_REQUEST = ['package', 'sanitized', 'soak'];
 const NEED_CHROMIUM = ['browser', 'examples', 'package'];
 
 const { positionals } = parseArgs({ allowPositionals: true });
-const names = positionals.length ? positionals : Object.keys(SUITES).filter((name) => name !== 'package');
+const names = positionals.length ? positionals : Object.keys(SUITES).filter((name) => !ON_REQUEST.includes(name));
 if (!names.every((name) => Object.hasOwn(SUITES, name))) stop(`The suites are ${Object.keys(SUITES).join(', ')}.`);
 
 run(process.execPath, [join('scripts', 'build.mjs')]);

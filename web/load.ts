@@ -2,7 +2,7 @@ import { platform } from '#platform';
 import { NativeModel, type GetFiles, type ImportSettings } from './engine/native-model.js';
 import { engineCode, sharedEngine } from './engine/startup.js';
 import { SigrunError, toSigrunError } from './errors.js';
-import { safePath, type ModelFiles } from './files/folder.js';
+import { MAX_FILES, safePath, type ModelFiles } from './files/folder.js';
 import { ProgressMeter } from './files/progress.js';
 import { openSource, type ModelSource } from './files/source.js';
 import { letFinalizersRun } from './model/collection.js';
@@ -63,6 +63,7 @@ async function importFiles(
   signal: AbortSignal,
 ): Promise<Model | WorkerModel> {
   const getFiles: GetFiles = async (paths) => {
+    if (paths.length > MAX_FILES) throw new SigrunError('limit', `${entry} names more than ${MAX_FILES} files`);
     const files = paths.map(async (path) => folder.get(path === entry ? path : safePath(path)));
     return untilAborted(Promise.all(files), signal);
   };

@@ -108,7 +108,14 @@ bool Fields::next() {
         integer = reader_.get_sfixed64();
         bytes = {start, sizeof(uint64_t)};
         break;
-      default: const protozero::data_view view = reader_.get_view(); bytes = {view.data(), view.size()};
+      default: {
+        // Not get_view(): with 32-bit pointers, it takes a length of 2 GB or more for a negative one, and goes back.
+        std::string_view rest(start, reader_.length());
+        const uint64_t length = takeVarint(rest);
+        if (length > rest.size()) failMalformed();
+        bytes = rest.substr(0, length);
+        reader_ = {rest.data() + length, rest.size() - static_cast<size_t>(length)};
+      }
     }
     return true;
   } catch (const protozero::exception&) {

@@ -122,7 +122,8 @@ class BlockRun {
   void runInBands(int64_t cost, const float* residual, float* output) const {
     // One share per thread, since each share computes again the input rows that it has in common with the one before.
     const int64_t allRows = int64_t{block_.depthwise->batch} * y_.output;
-    const int shares = laneCount(cost);
+    // Only work that is long enough for a timeout to interrupt has more.
+    const int64_t shares = laneCount(cost) * std::clamp<int64_t>(cost >> 31, 1, allRows);
     parallelFor(shares, cost, [&](int64_t begin, int64_t end, int lane) {
       clearPadding(lane);
       const int endRow = allRows * end / shares;

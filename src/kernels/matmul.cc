@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/complex.h"
+#include "core/deadline.h"
 #include "core/dispatch.h"
 #include "kernels/gemm.h"
 #include "kernels/parallel.h"
@@ -125,6 +126,7 @@ void multiplyMatricesPlainly(const MatrixProduct& product, const Tensor& left, c
   for (int batch = 0; batch < product.batches(); ++batch) {
     const Offsets matrix = offsetsAt(product.batchAxes, batch);
     for (int row = 0; row < product.rows(); ++row) {
+      checkTimeoutAfter(int64_t{product.right.rows()} * product.right.columns);
       const Offsets within = offsetsAt(product.rowAxes, row);
       dispatch(Types<double, int64_t, Complex64, Complex128>(), output.dtype(), [&]<typename T>() {
         // Unsigned integers wrap around without undefined behaviour.

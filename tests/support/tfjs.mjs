@@ -17,13 +17,12 @@ export function weight(name, dtype, values, quantization) {
   return { entry: { name, dtype, shape: [values.length], quantization }, bytes };
 }
 
-/** The files of a model, with shards so small that weights span several. */
-export function filesOf(json, weights = []) {
-  const SHARD_BYTES = 7;
+/** The files of a model, by default with shards so small that weights span several. */
+export function filesOf(json, weights = [], shardBytes = 7) {
   const data = Buffer.concat(weights.map(({ bytes }) => bytes));
   const shards = {};
-  for (let start = 0; start < data.length; start += SHARD_BYTES) {
-    shards[`shard${start / SHARD_BYTES}.bin`] = data.subarray(start, start + SHARD_BYTES);
+  for (let start = 0; start < data.length; start += shardBytes) {
+    shards[`shard${start / shardBytes}.bin`] = data.subarray(start, start + shardBytes);
   }
   const weightsManifest = [{ paths: Object.keys(shards), weights: weights.map(({ entry }) => entry) }];
   return { 'model.json': Buffer.from(JSON.stringify({ weightsManifest, ...json })), ...shards };

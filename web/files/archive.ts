@@ -1,14 +1,12 @@
 // ZIP, tar and gzip, expanded in memory and within limits.
 import { SigrunError, toSigrunError } from '../errors.js';
 import { ARCHIVE_SNIFF_BYTES, isArchive, isGzip, isTar, isZip } from './content.js';
-import { safePath, type ModelFiles } from './folder.js';
+import { MAX_FILE_BYTES, MAX_FILES, safePath, type ModelFiles } from './folder.js';
 import { chooseEntry, folderOf } from './listing.js';
 import { readStream } from './stream.js';
 
-const MAX_ENTRIES = 20_000;
 const MAX_EXPANSION_RATIO = 100;
 const ALWAYS_ALLOWED_BYTES = 2 ** 28;
-const NEVER_ALLOWED_BYTES = 2 ** 32;
 const CHUNK_BYTES = 2 ** 16;
 
 type Files = Map<string, Uint8Array>;
@@ -22,11 +20,11 @@ class Allowance {
 
   constructor(name: string, archiveBytes: number) {
     this.#name = name;
-    this.#maxBytes = Math.min(NEVER_ALLOWED_BYTES, Math.max(ALWAYS_ALLOWED_BYTES, archiveBytes * MAX_EXPANSION_RATIO));
+    this.#maxBytes = Math.min(MAX_FILE_BYTES, Math.max(ALWAYS_ALLOWED_BYTES, archiveBytes * MAX_EXPANSION_RATIO));
   }
 
   addEntry(size: number): void {
-    if (++this.#entries > MAX_ENTRIES) this.#refuse(`holds more than ${MAX_ENTRIES} entries`);
+    if (++this.#entries > MAX_FILES) this.#refuse(`holds more than ${MAX_FILES} entries`);
     this.checkBytes((this.#bytes += size));
   }
 

@@ -3,6 +3,10 @@ import { SigrunError } from '../errors.js';
 
 export const SAVED_MODEL = 'saved_model.pb';
 
+/** Of a model, or of an archive. */
+export const MAX_FILES = 20_000;
+export const MAX_FILE_BYTES = 2 ** 32;
+
 /** A file that Node has open. */
 export interface DiskFile {
   readonly descriptor: number;

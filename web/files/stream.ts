@@ -1,3 +1,6 @@
+import { SigrunError } from '../errors.js';
+import { MAX_FILE_BYTES } from './folder.js';
+
 type Bytes = Uint8Array<ArrayBuffer>;
 
 /** Reads the next chunk into `bytes` from `size` on, where there is room. Gives the array, perhaps a new one. */
@@ -5,7 +8,8 @@ type ReadMore = (bytes: Bytes, size: number) => Promise<{ bytes: Bytes; count: n
 
 function withRoom(bytes: Bytes, size: number): Bytes {
   if (size <= bytes.length) return bytes;
-  const larger = new Uint8Array(Math.max(size, 2 * bytes.length));
+  if (size > MAX_FILE_BYTES) throw new SigrunError('limit', `a download must be under ${MAX_FILE_BYTES} bytes`);
+  const larger = new Uint8Array(Math.min(Math.max(size, 2 * bytes.length), MAX_FILE_BYTES));
   larger.set(bytes);
   return larger;
 }
@@ -52,7 +56,7 @@ export async function readStream(
   const [reader, readMore] = openReader(stream);
   try {
     // With room for the read that finds the end.
-    let bytes = new Uint8Array(expectedSize + 1);
+    let bytes = withRoom(new Uint8Array(), expectedSize + 1);
     let size = 0;
     for (let count; ;) {
       ({ bytes, count } = await readMore(bytes, size));

@@ -59,10 +59,12 @@ function isReachable(url: string): boolean {
 export function watch(token: CancelToken): () => boolean {
   if (!('live' in token)) return () => Atomics.load(token, 0) !== 0;
   let nextPoll = performance.now() + POLL_INTERVAL_MS;
+  // The core may put a failure off until the op's turn, and then asks again.
+  let isCancelled = false;
   return () => {
-    if (performance.now() < nextPoll) return false;
+    if (performance.now() < nextPoll) return isCancelled;
     const isLive = isReachable(token.live);
     nextPoll = isLive ? performance.now() + POLL_INTERVAL_MS : Infinity;
-    return !isLive && isReachable(token.control);
+    return (isCancelled = !isLive && isReachable(token.control));
   };
 }

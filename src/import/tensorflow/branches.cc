@@ -64,13 +64,6 @@ void narrow(Condition& condition, const Condition& other) {
   }
 }
 
-void countNodes(int64_t& nodeCount, int64_t added) {
-  nodeCount += added;
-  if (nodeCount > limits::kNodes) {
-    fail(ErrorCode::kLimit, "the function has more than ", limits::kNodes, " nodes once its calls are expanded");
-  }
-}
-
 Region& Branches::place(Condition condition, std::span<Placed> uses) {
   if (forks_.empty() && condition.empty()) return root_;
   std::vector<Use> needed;
@@ -133,7 +126,7 @@ Value Branches::result(Placed value, const Condition& condition, std::string_vie
       if (branch == guard.branch) continue;
       otherwise.back().branch = branch;
       Graph& graph = *place(otherwise, {}).graph;
-      countNodes(nodeCount_, 3);
+      expansion_.countNodes(3);
       const Value message =
           graph.addConstant(Tensor::scalar<std::string>("the tensor is in a branch that was not taken"));
       graph.add("Assert", name, {graph.addConstant(Tensor::scalar(false)), message});
@@ -188,7 +181,7 @@ Region& Branches::open(std::span<const Guard> condition) {
   }
 
   const int branchCount = std::max(guard.caseCount, 2);
-  countNodes(nodeCount_, branchCount);
+  expansion_.countNodes(branchCount);
   Fork& fork = forks_.emplace_back();
   fork.parent = &parent;
   fork.open = std::make_unique<Node>();
@@ -234,7 +227,7 @@ Value Branches::moveIn(Placed outer, Region& region) {
   const int next = static_cast<int>(region.graph->parameters.size());
   const auto [crossing, isNew] = fork.crossings.try_emplace({value.node, value.index}, next);
   if (isNew) {
-    countNodes(nodeCount_, static_cast<int64_t>(fork.branches.size()));
+    expansion_.countNodes(static_cast<int64_t>(fork.branches.size()));
     fork.node->inputs.push_back(value);
     for (Region& branch : fork.branches) branch.graph->addParameter(value.node->name);
   }
@@ -242,7 +235,7 @@ Value Branches::moveIn(Placed outer, Region& region) {
 }
 
 Placed Branches::addResult(Fork& fork, std::span<const Value> values) {
-  countNodes(nodeCount_, static_cast<int64_t>(values.size()));
+  expansion_.countNodes(static_cast<int64_t>(values.size()));
   for (size_t branch = 0; branch < values.size(); ++branch) fork.node->bodies[branch].results.push_back(values[branch]);
   return {fork.parent, fork.node->output(static_cast<int>(fork.node->bodies[0].results.size()) - 1)};
 }

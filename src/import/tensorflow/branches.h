@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "import/expansion.h"
 #include "import/tensorflow/source_graph.h"
 
 namespace sigrun::tensorflow {
@@ -79,8 +80,8 @@ class Branches {
     Condition condition;
   };
 
-  /// The nodes that this adds are counted in `nodeCount`.
-  Branches(Graph& graph, int64_t& nodeCount) : nodeCount_(nodeCount) { root_.graph = &graph; }
+  /// The nodes that this adds are counted in `expansion`.
+  Branches(Graph& graph, Expansion& expansion) : expansion_(expansion) { root_.graph = &graph; }
 
   Region& root() { return root_; }
 
@@ -115,10 +116,7 @@ class Branches {
 
   Region root_;
   std::deque<Fork> forks_;
-  int64_t& nodeCount_;
+  Expansion& expansion_;
 };
-
-/// Adds to `nodeCount`, and fails with `limit` if that is past what a function may have.
-void countNodes(int64_t& nodeCount, int64_t added);
 
 }  // namespace sigrun::tensorflow

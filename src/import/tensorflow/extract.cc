@@ -8,8 +8,8 @@
 namespace sigrun::tensorflow {
 
 Graph extractGraph(const SourceGraph& source, std::span<const Endpoint> feeds, std::span<const Endpoint> fetches) {
-  int64_t nodeCount = 0;
-  return GraphWriter::writeScope({source, source.top, nodeCount}, feeds, fetches);
+  return Expansion::of(
+      [&](Expansion& expansion) { return GraphWriter::writeScope({source, source.top, expansion}, feeds, fetches); });
 }
 
 std::vector<const SourceNode*> reachedNodes(const SourceGraph& source, const NodeSet& scope,

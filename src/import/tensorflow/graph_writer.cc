@@ -33,11 +33,11 @@ std::string describe(const SourceNode& node) { return concat(node.op, " node \""
 
 }  // namespace
 
-GraphWriter::GraphWriter(const Context& context) : context_(context), branches_(graph_, context.nodeCount) {
+GraphWriter::GraphWriter(const Context& context) : context_(context), branches_(graph_, context.expansion) {
   if (++context_.depth > limits::kNesting) {
     fail(ErrorCode::kLimit, "functions and loops are recursive, or nested more than ", limits::kNesting, " deep");
   }
-  countNodes(context_.nodeCount, 1);
+  context_.expansion.countNodes(1);
 }
 
 Graph GraphWriter::writeScope(Context context, std::span<const Endpoint> feeds, std::span<const Endpoint> fetches) {
@@ -52,7 +52,7 @@ Graph GraphWriter::writeScope(Context context, std::span<const Endpoint> feeds, 
 }
 
 void GraphWriter::feed(Endpoint tensor, Value value, bool isReference) {
-  countNodes(context_.nodeCount, 1);
+  context_.expansion.countNodes(1);
   Region* root = &branches_.root();
   written_[tensor.node].fed.emplace_back(tensor.index, Operand{{root, value}, {root}, {}, isReference});
 }
@@ -108,7 +108,7 @@ std::vector<Endpoint> GraphWriter::dependenciesOf(const SourceNode& node) const 
   std::vector<Endpoint> dependencies;
   const auto addInputsOf = [&](const SourceNode& consumer) {
     // Inputs count too, since many calls of one node with a huge list of them would take as long as many nodes.
-    countNodes(context_.nodeCount, 1 + static_cast<int64_t>(consumer.inputs.size() / 8));
+    context_.expansion.countNodes(1 + static_cast<int64_t>(consumer.inputs.size() / 8));
     for (const std::string& input : consumer.inputs)
       dependencies.push_back(context_.source.resolve(context_.scope, input));
   };
@@ -314,7 +314,9 @@ Graph GraphWriter::writeFunction(const std::string& name) {
   for (const auto* names : {&function->results, &function->controlResults}) {
     for (const std::string& result : *names) fetches.push_back(context_.source.resolve(function->body, result));
   }
-  return writeScope({context_.source, function->body, context_.nodeCount, context_.depth}, feeds, fetches);
+  return context_.expansion.body(function, [&] {
+    return writeScope({context_.source, function->body, context_.expansion, context_.depth}, feeds, fetches);
+  });
 }
 
 }  // namespace sigrun::tensorflow

@@ -21,8 +21,7 @@ class GraphWriter {
   struct Context {
     const SourceGraph& source;
     const NodeSet& scope;
-    /// Of the whole extraction.
-    int64_t& nodeCount;
+    Expansion& expansion;
     int depth = 0;
     const Frames* frames = nullptr;
     /// Set in the body of a TF1 loop, where Switches on it only pass their input on.

@@ -3,10 +3,32 @@
 #include <yyjson.h>
 
 #include <cstdlib>
+#include <cstring>
 
 #include "core/error.h"
+#include "core/memory_account.h"
 
 namespace sigrun::tfjs {
+namespace {
+
+/// An exception would leak what yyjson holds.
+void* reallocate(void* /*context*/, void* block, size_t oldSize, size_t size) try {
+  void* larger = allocateCounted(size);
+  if (larger == nullptr || block == nullptr) return larger;
+  std::memcpy(larger, block, oldSize);
+  freeCounted(block);
+  return larger;
+} catch (const Error&) {
+  return nullptr;
+}
+
+constexpr yyjson_alc kCountedAllocator = {
+    .malloc = [](void* context, size_t size) { return reallocate(context, nullptr, 0, size); },
+    .realloc = reallocate,
+    .free = [](void* /*context*/, void* block) { freeCounted(block); },
+};
+
+}  // namespace
 
 bool Json::exists() const { return value_ != nullptr && !yyjson_is_null(value_); }
 bool Json::isText() const { return yyjson_is_str(value_); }
@@ -43,8 +65,9 @@ JsonDocument::JsonDocument(std::string_view text) : document_(nullptr, yyjson_do
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   yyjson_read_err error;
   // It writes to the text only if asked to parse in place.
-  document_.reset(yyjson_read_opts(const_cast<char*>(text.data()), text.size(), 0, nullptr, &error));
-  if (error.code == YYJSON_READ_ERROR_MEMORY_ALLOCATION) fail(ErrorCode::kLimit, "there is no memory to read its JSON");
+  document_.reset(yyjson_read_opts(const_cast<char*>(text.data()), text.size(), 0, &kCountedAllocator, &error));
+  if (error.code == YYJSON_READ_ERROR_MEMORY_ALLOCATION)
+    fail(ErrorCode::kLimit, "its JSON needs more than maxMemory or the heap allows");
   requireValidModel(document_ != nullptr, "its JSON is truncated or corrupt: ", error.msg, " at byte ", error.pos);
 }
 

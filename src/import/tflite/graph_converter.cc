@@ -23,19 +23,16 @@ bool containsAll(std::span<const int32_t> tensors, std::span<const int32_t> want
 
 }  // namespace
 
-GraphConverter::GraphConverter(const ModelSpec& model, int64_t subgraph, GraphConverter* caller)
+GraphConverter::GraphConverter(const ModelSpec& model, int64_t subgraph, Expansion& expansion, int depth)
     : model_(model),
       subgraphIndex_(subgraph),
       subgraph_(subgraphAt(model, subgraph)),
-      root_(caller != nullptr ? caller->root_ : *this),
-      depth_(caller != nullptr ? caller->depth_ + 1 : 0),
+      expansion_(expansion),
+      depth_(depth),
       values_(subgraph_.tensors.size()),
       isFed_(subgraph_.tensors.size()) {
   if (depth_ > limits::kNesting) fail(ErrorCode::kLimit, "subgraphs are nested more than ", limits::kNesting, " deep");
-  root_.operatorCount_ += subgraph_.operators.size() + subgraph_.inputs.size();
-  if (root_.operatorCount_ > limits::kNodes) {
-    fail(ErrorCode::kLimit, "the function has more than ", limits::kNodes, " nodes");
-  }
+  expansion_.countNodes(1 + subgraph_.operators.size() + subgraph_.inputs.size());
 }
 
 Graph GraphConverter::convert(std::span<const int32_t> inputs, std::span<const int32_t> outputs) {
@@ -56,7 +53,9 @@ Graph GraphConverter::convert(std::span<const int32_t> inputs, std::span<const i
 
 Graph GraphConverter::convertBody(int64_t subgraph) {
   const SubgraphSpec& body = subgraphAt(model_, subgraph);
-  return GraphConverter(model_, subgraph, this).convert(body.inputs, body.outputs);
+  return expansion_.body(&body, [&] {
+    return GraphConverter(model_, subgraph, expansion_, depth_ + 1).convert(body.inputs, body.outputs);
+  });
 }
 
 Graph GraphConverter::convertVariableInitializer() {
@@ -151,13 +150,15 @@ Value GraphConverter::variableHandle(int32_t index) {
 
 Graph convertSubgraph(const ModelSpec& model, int64_t subgraph, std::span<const int32_t> inputs,
                       std::span<const int32_t> outputs) {
-  return GraphConverter(model, subgraph).convert(inputs, outputs);
+  return Expansion::of(
+      [&](Expansion& expansion) { return GraphConverter(model, subgraph, expansion).convert(inputs, outputs); });
 }
 
 std::vector<Graph> convertInitializers(const ModelSpec& model) {
   std::vector<Graph> graphs;
   for (size_t index = 0; index < model.subgraphs.size(); ++index) {
-    Graph zeroing = GraphConverter(model, index).convertVariableInitializer();
+    Graph zeroing = Expansion::of(
+        [&](Expansion& expansion) { return GraphConverter(model, index, expansion).convertVariableInitializer(); });
     if (!zeroing.nodes.empty()) graphs.push_back(std::move(zeroing));
   }
   std::vector<bool> isCalled(model.subgraphs.size());

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "import/expansion.h"
 #include "import/tflite/model_spec.h"
 #include "import/tflite/node_writer.h"
 
@@ -23,7 +24,7 @@ std::vector<Graph> convertInitializers(const ModelSpec& model);
 /// The values of one subgraph's tensors while its operators are converted.
 class GraphConverter {
  public:
-  GraphConverter(const ModelSpec& model, int64_t subgraph, GraphConverter* caller = nullptr);
+  GraphConverter(const ModelSpec& model, int64_t subgraph, Expansion& expansion, int depth = 0);
 
   Graph convert(std::span<const int32_t> inputs, std::span<const int32_t> outputs);
   /// A whole subgraph, for a branch or a loop of this one.
@@ -51,10 +52,8 @@ class GraphConverter {
   const ModelSpec& model_;
   int64_t subgraphIndex_;
   const SubgraphSpec& subgraph_;
-  GraphConverter& root_;
+  Expansion& expansion_;
   int depth_;
-  /// In the root: of all the graphs under it.
-  int64_t operatorCount_ = 0;
   Graph graph_;
   std::vector<Value> values_;
   std::vector<bool> isFed_;

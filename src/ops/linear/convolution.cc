@@ -16,10 +16,13 @@ enum class Direction { kForward, kTransposed };
 template <typename T>
 void convolvePlainly(const kernels::Convolution& convolution, const kernels::MatrixLayout& filter, Direction direction,
                      const T* input, const T* weights, T* output) {
+  // Unsigned integers wrap around without undefined behaviour.
+  using Wide = std::conditional_t<std::is_integral_v<T>, uint32_t, T>;
   const WindowAxis& y = convolution.y;
   const WindowAxis& x = convolution.x;
   for (int pixel = 0; pixel < convolution.batch * convolution.outputPixels(); ++pixel) {
     for (int tap = 0; tap < convolution.taps(); ++tap) {
+      checkTimeoutAfter(int64_t{convolution.inputChannels} * filter.columns);
       const int inputY = y.inputAt(pixel / x.output % y.output, tap / x.kernel);
       const int inputX = x.inputAt(pixel % x.output, tap % x.kernel);
       if (!y.isInside(inputY) || !x.isInside(inputX)) continue;
@@ -31,7 +34,8 @@ void convolvePlainly(const kernels::Convolution& convolution, const kernels::Mat
         const T* row = weights + group * filter.matrixStride + tap * filter.segmentStride +
                        channel % filter.segmentLength * filter.rowStride;
         for (int column = 0; column < filter.columns; ++column) {
-          to[group * filter.columns + column] += from[channel] * row[column * filter.columnStride];
+          T& sum = to[group * filter.columns + column];
+          sum = static_cast<T>(Wide(sum) + Wide(from[channel]) * Wide(row[column * filter.columnStride]));
         }
       }
     }

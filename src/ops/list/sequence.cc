@@ -43,6 +43,11 @@ void writeElement(const Tensor& element, Tensor& output, int64_t offset, int64_t
 
 }  // namespace
 
+Sequence::Sequence(DataType dtype, PartialShape elementShape) : dtype_(dtype), elementShape_(std::move(elementShape)) {
+  // A variable or a tensor array could come to hold itself, and never be freed.
+  requireSupported(dtype != DataType::kResource, "lists and tensor arrays of resources are not supported");
+}
+
 Sequence::Sequence(const Sequence& other)
     : dtype_(other.dtype_), elementShape_(other.elementShape_), nesting_(other.nesting_) {
   resize(other.size_);

@@ -12,7 +12,7 @@ namespace sigrun::ops {
 /// Tensors of one dtype, some of which may not be set yet: what a tensor list and a tensor array both are.
 class Sequence : public Object {
  public:
-  Sequence(DataType dtype, PartialShape elementShape) : dtype_(dtype), elementShape_(std::move(elementShape)) {}
+  Sequence(DataType dtype, PartialShape elementShape);
   Sequence(const Sequence& other);
   Sequence& operator=(const Sequence&) = delete;
   ~Sequence() override;
@@ -44,7 +44,7 @@ class Sequence : public Object {
 
   DataType dtype_;
   PartialShape elementShape_;
-  /// Holds `size_` constructed tensors. Unlike a vector's, this memory counts towards the model's limit.
+  /// Holds `size_` constructed tensors.
   Buffer storage_;
   int64_t size_ = 0;
   /// How deep sequences lie inside this one.

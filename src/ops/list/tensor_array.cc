@@ -45,8 +45,6 @@ void passFlowOn(RunContext& op) { op.setOutput(0, op.input(3)); }
 
 void create(RunContext& op) {
   const Attributes& attrs = op.attrs();
-  // An array that held resources could hold itself, and never be freed.
-  requireSupported(attrs.type("dtype") != DataType::kResource, "tensor arrays of resources are not supported");
   const auto array = std::make_shared<TensorArray>(attrs.type("dtype"), attrs.shape("element_shape"));
   array->canGrow = attrs.flag("dynamic_size");
   array->hasIdenticalShapes = attrs.flag("identical_element_shapes");

@@ -12,6 +12,7 @@ namespace {
 
 void toVariant(RunContext& op) {
   const RaggedTensor ragged = RaggedTensor::fromInputs(op, op.inputCount() - 1);
+  requireSupported(!isHandle(ragged.values.dtype()), "ragged variants cannot hold resources or variants");
   if (!op.attrs().flag("batched_input")) {
     return op.setOutput(0, Tensor::ofHandle(DataType::kVariant, std::make_shared<RaggedTensor>(ragged)));
   }

@@ -59,7 +59,11 @@ std::string numberFormat(const Attributes& attrs, DataType dtype) {
   require(!isScientific || !isShortest, "scientific and shortest exclude each other");
   require(fill.size() <= 1 && fill.find_first_not_of(" +-0#") == std::string_view::npos,
           "fill must be a space or one of +-0#, got ", quoted(fill));
-  requireStringBytes(std::max(width, precision));
+  // The C library's own arithmetic overflows on far larger ones.
+  constexpr int64_t kLongestField = 1 << 20;
+  if (std::max(width, precision) > kLongestField) {
+    fail(ErrorCode::kLimit, "the width and the precision may be at most ", kLongestField);
+  }
 
   std::string format = concat("%", fill);
   if (width >= 0) appendTo(format, width);

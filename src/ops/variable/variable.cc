@@ -12,6 +12,8 @@ Tensor Variable::read() const {
 }
 
 void Variable::assign(Tensor value) {
+  // It could come to hold itself, and never be freed.
+  requireSupported(value.dtype() != DataType::kResource, "variables of resources are not supported");
   thaw();
   value_ = std::move(value);
 }

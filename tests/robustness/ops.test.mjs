@@ -1,0 +1,33 @@
+// Operands and graphs that once overran memory, overflowed, hung or leaked.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { loadModel, TString } from 'sigrun';
+import { refusal } from '../support/fixtures.mjs';
+import { runOp, zeros } from '../support/single-op.mjs';
+import { integer, loadGraph, node, type } from '../support/tfjs.mjs';
+
+test('nothing can come to hold itself', async () => {
+  const variable = node('variable', 'VarHandleOp');
+  const holders = [
+    node('holder', 'AssignVariableOp', ['variable', 'variable'], { dtype: type('RESOURCE') }),
+    node('holder', 'OptionalFromValue', ['variable']),
+    node('holder', 'RaggedTensorToVariant', ['variable']),
+  ];
+  for (const holder of holders) {
+    const model = await loadGraph([variable, holder, node('y', 'VarIsInitializedOp', ['variable', '^holder'])]);
+    assert.throws(() => model.call({}), refusal('unsupported-op', 'resources'));
+  }
+});
+
+test('a field of a protocol buffer cannot have a length that is negative in 32 bits', async () => {
+  // As -6, it would lead back to the start of the field.
+  const endless = Uint8Array.of(0x0a, 0xfa, 0xff, 0xff, 0xff, 0x0f, 0, 0);
+  await assert.rejects(loadModel(endless), refusal('invalid-model', 'corrupt'));
+  await assert.rejects(
+    runOp('ParseTensor', [TString.tensorOfBytes([], [endless])], { out_type: type('FLOAT') }),
+    refusal('execution', 'corrupt'),
+  );
+});
+
+test('AsString refuses a precision that printf cannot count to', () =>
+  assert.rejects(runOp('AsString', [zeros(1)], { precision: integer(2 ** 31 - 1) }), refusal('limit', 'precision')));
