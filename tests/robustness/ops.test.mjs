@@ -1,7 +1,7 @@
 // Operands and graphs that once overran memory, overflowed, hung or leaked.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { loadModel, TString } from 'sigrun';
+import { loadModel, Signature, TString } from 'sigrun';
 import { refusal } from '../support/fixtures.mjs';
 import { runOp, zeros } from '../support/single-op.mjs';
 import { integer, loadGraph, node, type } from '../support/tfjs.mjs';
@@ -9,13 +9,20 @@ import { integer, loadGraph, node, type } from '../support/tfjs.mjs';
 test('nothing can come to hold itself', async () => {
   const variable = node('variable', 'VarHandleOp');
   const holders = [
-    node('holder', 'AssignVariableOp', ['variable', 'variable'], { dtype: type('RESOURCE') }),
-    node('holder', 'OptionalFromValue', ['variable']),
-    node('holder', 'RaggedTensorToVariant', ['variable']),
+    [
+      node('assign', 'AssignVariableOp', ['variable', 'variable']),
+      node('y', 'ReadVariableOp', ['variable', '^assign']),
+    ],
+    [node('optional', 'OptionalFromValue', ['variable']), node('y', 'OptionalHasValue', ['optional'])],
+    [node('ragged', 'RaggedTensorToVariant', ['variable']), node('y', 'Size', ['ragged'])],
   ];
   for (const holder of holders) {
-    const model = await loadGraph([variable, holder, node('y', 'VarIsInitializedOp', ['variable', '^holder'])]);
-    assert.throws(() => model.call({}), refusal('unsupported-op', 'resources'));
+    const model = await loadGraph([variable, ...holder]);
+    assert.throws(
+      () => model.function(Signature.builder().output('y', 'y').build()).call({}),
+      refusal('unsupported-op', 'resources'),
+      holder[0].op,
+    );
   }
 });
 

@@ -18,7 +18,7 @@ const LONG_OPS = {
   Conv2D: () => [[noise(1, 700, 700, 4), noise(100, 100, 4, 4)], window],
   Conv3D: () => [[noise(1, 60, 60, 60, 2), noise(30, 30, 30, 2, 8)], volume],
   DepthwiseConv2dNative: () => [[noise(1, 700, 700, 4), noise(100, 100, 4, 1)], window],
-  MaxPool: () => [[noise(1, 1000, 1000, 4)], { ...window, ksize: integers(1, 300, 300, 1) }],
+  MaxPool: () => [[noise(1, 250, 4000, 4)], { ...window, ksize: integers(1, 100, 4000, 1) }],
   AvgPool3D: () => [[noise(1, 100, 100, 100, 4)], { ...volume, ksize: integers(1, 40, 40, 40, 1) }],
   Dilation2D: () => [[noise(1, 700, 700, 1), noise(100, 100, 1)], { ...window, rates: integers(1, 1, 1, 1) }],
   LRN: () => [[noise(1, 1, 500, 4000)], { depth_radius: integer(2000) }],
@@ -34,7 +34,7 @@ for (const [op, describe] of Object.entries(LONG_OPS)) {
     const [inputs, attrs] = describe();
     const { model, run } = await loadOp(op, inputs, attrs, { threads: 2 });
     // The op is the last step, so only a check within it can fail the call.
-    assert.throws(() => run({ timeoutMs: 200 }), pastTimeout);
+    assert.throws(() => run({ timeoutMs: 100 }), pastTimeout);
     model.close();
   });
 }
@@ -53,9 +53,10 @@ test("a model's timeoutMs ends an initialiser that loops for ever", async () => 
     node: [
       always,
       node('loop', 'While', ['always'], { cond: same, body: same, T: { list: { type: ['DT_BOOL'] } } }),
-      node('check', 'Assert', ['loop']),
+      node('variable', 'VarHandleOp'),
+      node('assign', 'AssignVariableOp', ['variable', 'loop']),
     ],
-    library: { function: [defineFunction('Same', [], 'x')] },
+    library: { function: [defineFunction('Same', [node('or', 'LogicalOr', ['x', 'x'])], 'or:z:0')] },
   };
   await assert.rejects(
     loadModel(
