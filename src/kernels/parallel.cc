@@ -16,32 +16,64 @@ namespace {
 constexpr int64_t kCostPerLane = 200'000;
 /// More ranges than lanes even out threads that run at different speeds.
 constexpr int64_t kRangesPerLane = 4;
+constexpr int kMostLanes = 64;
 /// Under a timeout, work is done in pieces of about this cost, some 20 ms on one thread, with a check before each.
 constexpr int64_t kCostPerTimeoutCheck = 500'000'000;
 
 int allowedThreads = 1;
 
-/// On a busy machine a pool's threads are often not running, and every job waits for them, for whole time slices. After
-/// a job that lost more than this, work stays on the calling thread for a multiple of the loss.
-constexpr double kToleratedLossMs = 1;
-constexpr double kPausePerLoss = 8;
-double pausedUntilMs = 0;
+/// On a busy machine a pool's threads are often not running, and every job waits for them. So the time that jobs save
+/// or lose is added up, and once they are in debt, work stays on the calling thread for a multiple of it.
+class Account {
+ public:
+  bool allowsThreads(double atMs) const { return atMs >= pausedUntilMs_; }
 
+  void book(double savedMs, double atMs) {
+    balanceMs_ = std::min(balanceMs_ + savedMs, kMostCreditMs);
+    if (balanceMs_ > -kToleratedDebtMs) return;
+    pausedUntilMs_ = atMs - kPausePerDebt * balanceMs_;
+    balanceMs_ = 0;
+  }
+
+ private:
+  static constexpr double kMostCreditMs = 10;
+  static constexpr double kToleratedDebtMs = 1;
+  static constexpr double kPausePerDebt = 16;
+
+  double balanceMs_ = 0;
+  double pausedUntilMs_ = 0;
+};
+
+Account account;
+
+/// Each lane starts on its own share of the ranges, whose inputs it mostly wrote itself in the job before and still
+/// has in its cache. Then it helps with the others' shares.
 struct Job {
+  struct alignas(64) Share {
+    std::atomic<int32_t> taken = 0;
+  };
+
   int64_t count;
-  int64_t ranges;
+  int lanes;
+  int rangesPerLane;
   FunctionRef<void(int64_t, int64_t, int)> task;
   pthread_t caller = pthread_self();
-  std::atomic<int32_t> nextRange = 0;
-  int32_t callerRanges = 0;
+  int callerRanges = 0;
   double callerDoneMs = 0;
+  Share shares[kMostLanes];
 };
 
 void runLane(void* context, size_t lane) {
   Job& job = *static_cast<Job*>(context);
-  int32_t done = 0;
-  for (int64_t range = job.nextRange++; range < job.ranges; range = job.nextRange++, ++done) {
-    job.task(job.count * range / job.ranges, job.count * (range + 1) / job.ranges, static_cast<int>(lane));
+  const int ranges = job.lanes * job.rangesPerLane;
+  int done = 0;
+  for (int step = 0; step < job.lanes; ++step) {
+    const int share = (static_cast<int>(lane) + step) % job.lanes;
+    for (int taken = 0; (taken = job.shares[share].taken++) < job.rangesPerLane; ++done) {
+      const int range = share * job.rangesPerLane + taken;
+      const int64_t begin = job.count * range / ranges;
+      job.task(begin, job.count * (range + 1) / ranges, static_cast<int>(lane));
+    }
   }
   if (done > 0 && pthread_equal(pthread_self(), job.caller) != 0) {
     job.callerRanges += done;
@@ -49,22 +81,20 @@ void runLane(void* context, size_t lane) {
   }
 }
 
-void pauseIfSlowerThanAlone(const Job& job, double startMs) {
-  if (job.callerRanges == 0) return;
-  const double endMs = nowMs();
-  const double aloneMs = (job.callerDoneMs - startMs) * static_cast<double>(job.ranges) / job.callerRanges;
-  const double lossMs = endMs - startMs - aloneMs;
-  if (lossMs > kToleratedLossMs) pausedUntilMs = endMs + kPausePerLoss * lossMs;
+/// A caller that got no range was not running, and then nothing was gained.
+double estimateAloneMs(const Job& job, double startMs) {
+  return job.callerRanges == 0 ? 0 : (job.callerDoneMs - startMs) * job.lanes * job.rangesPerLane / job.callerRanges;
 }
 
 void shareAmongLanes(int64_t count, int64_t cost, FunctionRef<void(int64_t, int64_t, int)> task) {
-  const int64_t lanes = std::min<int64_t>(laneCount(cost), count);
+  const auto lanes = static_cast<int>(std::min<int64_t>(laneCount(cost), count));
   pthreadpool_t pool = lanes > 1 ? threadPool(allowedThreads) : nullptr;
   const double startMs = pool != nullptr ? nowMs() : 0;
-  if (pool == nullptr || startMs < pausedUntilMs) return task(0, count, 0);
-  Job job{count, std::min(count, lanes * kRangesPerLane), task};
+  if (pool == nullptr || !account.allowsThreads(startMs)) return task(0, count, 0);
+  Job job{count, lanes, static_cast<int>(std::min(count / lanes, kRangesPerLane)), task};
   pthreadpool_parallelize_1d(pool, runLane, &job, lanes, 0);
-  pauseIfSlowerThanAlone(job, startMs);
+  const double endMs = nowMs();
+  account.book(estimateAloneMs(job, startMs) - (endMs - startMs), endMs);
 }
 
 }  // namespace
@@ -73,7 +103,9 @@ ThreadScope::ThreadScope(int threads) : previous_(allowedThreads) { allowedThrea
 
 ThreadScope::~ThreadScope() { allowedThreads = previous_; }
 
-int laneCount(int64_t cost) { return static_cast<int>(std::clamp<int64_t>(cost / kCostPerLane, 1, allowedThreads)); }
+int laneCount(int64_t cost) {
+  return static_cast<int>(std::clamp<int64_t>(cost / kCostPerLane, 1, std::min(allowedThreads, kMostLanes)));
+}
 
 void parallelFor(int64_t count, int64_t cost, FunctionRef<void(int64_t, int64_t, int)> task) {
   if (count <= 0) return;
