@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "core/memory_account.h"
 #include "ops/array/tables.h"
 #include "ops/control/tables.h"
 #include "ops/image/tables.h"
@@ -33,6 +34,7 @@ std::vector<OpTable> allOpTables() {
 
 const OpDefinition* findOp(std::string_view name) {
   static const auto kByName = [] {
+    const MemoryScope ofNoModel(nullptr);
     std::unordered_map<std::string_view, const OpDefinition*> byName;
     for (const OpTable table : allOpTables()) {
       for (const OpDefinition& definition : table) byName.emplace(definition.name, &definition);

@@ -85,24 +85,31 @@ function spliceBytes(bytes, random) {
   ]);
 }
 
-/** For FlatBuffers and the contents of tensors. Changing all equal words at once keeps shapes consistent. */
+/** For FlatBuffers and the contents of tensors. */
 function changeWords(bytes, random) {
-  const words = new Int32Array(Uint8Array.from(bytes).buffer, 0, bytes.length >> 2);
-  let at = random.below(words.length);
-  for (let tries = random.pick([0, 8, 8, 8]); tries > 0 && Math.abs(words[at]) > 300; tries--)
-    at = random.below(words.length);
+  const { buffer } = Uint8Array.from(bytes);
+  const words = new Int32Array(buffer, 0, bytes.length >> 2);
+  const floats = new Float32Array(buffer, 0, words.length);
+  const find = (isLikely) => {
+    let at = random.below(words.length);
+    for (let tries = 12; tries > 0 && !isLikely(at); tries--) at = random.below(words.length);
+    return at;
+  };
+  const at = find((index) => Math.abs(words[index]) < 300);
   const [before, after] = [words[at], random.integer(BigInt(words[at]))];
-  const kind = random.below(10);
-  if (kind === 0) new Float32Array(words.buffer, 0, words.length)[at] = random.pick(FLOATS);
-  else if (kind === 1) new Uint8Array(words.buffer)[4 * at + random.below(4)] = random.below(random.pick([12, 256]));
-  else if (kind === 2 && at + 1 < words.length)
-    Buffer.from(words.buffer).writeBigInt64LE(BigInt.asIntN(64, after), 4 * (at & ~1));
-  else
-    words.forEach(
-      (word, index) =>
-        word === before && (index === at || kind === 3) && (words[index] = Number(BigInt.asIntN(32, after))),
-    );
-  return Buffer.from(words.buffer);
+  const word = Number(BigInt.asIntN(32, after));
+  const scaleAt = find((index) => floats[index] > 1e-6 && floats[index] < 100);
+  random.pick([
+    () => (words[at] = word),
+    () => (words[at] = word),
+    () => words.fill(Number(after >> 32n), at + 1, at + 2).fill(word, at, at + 1),
+    // Equal words are often the same dimension of several shapes.
+    () => words.set(words.map((other) => (other === before ? word : other))),
+    () => (floats[scaleAt] = random.pick(FLOATS)),
+    () => (new Uint8Array(buffer)[4 * at + random.below(4)] = random.below(random.pick([20, 256]))),
+    () => (new Uint8Array(buffer)[random.below(bytes.length)] = random.below(256)),
+  ])();
+  return Buffer.from(buffer);
 }
 
 function changeJson(bytes, random) {

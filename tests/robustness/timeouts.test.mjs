@@ -22,9 +22,15 @@ const LONG_OPS = {
   AvgPool3D: () => [[noise(1, 100, 100, 100, 4)], { ...volume, ksize: integers(1, 40, 40, 40, 1) }],
   Dilation2D: () => [[noise(1, 700, 700, 1), noise(100, 100, 1)], { ...window, rates: integers(1, 1, 1, 1) }],
   LRN: () => [[noise(1, 1, 500, 4000)], { depth_radius: integer(2000) }],
+  SparseSegmentSum: () => [[noise(1, 200_000), ...Array(2).fill(generated([200_000], () => 0, 'int32'))]],
+  Mfcc: () => [
+    [noise(1, 10_000, 2), int32(16_000)],
+    { filterbank_channel_count: integer(1000), dct_coefficient_count: integer(1000) },
+  ],
   Svd: () => [[noise(1200, 1200)]],
   SelfAdjointEigV2: () => [[noise(2000, 2000)]],
   Qr: () => [[noise(3000, 3000)]],
+  MatrixTriangularSolve: () => [Array(2).fill(noise(3000, 3000))],
   MatrixInverse: () => [[noise(3000, 3000)]],
   NonMaxSuppressionV2: () => [[generated([100_000, 4], (at) => at), noise(100_000), int32(100_000), Tensor.of(0.5)]],
 };

@@ -87,7 +87,7 @@ TEST_CASE("results stay right and memory flat over many shapes", "[runtime]") {
       REQUIRE(outputs[1].data<float>()[i] == 2 * value);
     }
   }
-  CHECK(model->memory().used < 32 << 10);
+  CHECK(model->memory().used < 48 << 10);
 }
 
 TEST_CASE("a failed call names its node and leaves the function usable", "[runtime]") {

@@ -121,7 +121,9 @@ void addGraphFields(SourceGraph& graph, std::string_view message) {
 /// Attributes are searched one by one, and no op has a tenth of this many.
 void requireRoom(const Attributes& attrs) {
   constexpr size_t kMostAttributes = 256;
-  requireValidModel(attrs.entries().size() < kMostAttributes, "it has more than ", kMostAttributes, " attributes");
+  if (attrs.entries().size() >= kMostAttributes) {
+    fail(ErrorCode::kLimit, "it has more than ", kMostAttributes, " attributes");
+  }
 }
 
 /// How many bytes the field that `bytes` start with takes, label and length included.

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "core/complex.h"
+#include "core/deadline.h"
 #include "core/dispatch.h"
 #include "core/error.h"
 #include "ops/array/operands.h"
@@ -171,6 +172,14 @@ Tensor gatherNd(const Tensor& params, const Tensor& indices) {
 void combineRows(Tensor& target, const kernels::RowPairs& pairs, const Tensor& updates, Combine combine) {
   const DataType dtype = target.dtype();
   require(updates.dtype() == dtype, "cannot update ", target.type(), " with ", updates.type());
+  // Rows may be picked again and again, so the tensors' sizes do not bound the work.
+  constexpr int64_t kElementsPerTimeoutCheck = 1 << 24;
+  if (const size_t half = pairs.toRows.size() / 2;
+      pairs.fromRows != nullptr && int64_t{half} * pairs.rowSize > kElementsPerTimeoutCheck) {
+    combineRows(target, {pairs.toRows.first(half), pairs.fromRows, pairs.rowSize}, updates, combine);
+    checkTimeout();
+    return combineRows(target, {pairs.toRows.subspan(half), pairs.fromRows + half, pairs.rowSize}, updates, combine);
+  }
   if (combine == Combine::kReplace) return kernels::copyRows(dtype, pairs, updates.bytes(), target.mutableBytes());
   if (combine == Combine::kAdd && dtype == DataType::kFloat) {
     return kernels::addRows(pairs, updates.data<float>(), target.mutableData<float>());

@@ -67,10 +67,17 @@ bool solveInPlace(MatrixView matrix, MatrixView rightSides) {
 }
 
 void solveTriangularInPlace(MatrixView matrix, bool isLower, MatrixView rightSides) {
-  if (isLower) {
-    mapped(matrix).triangularView<Eigen::Lower>().solveInPlace(mapped(rightSides));
-  } else {
-    mapped(matrix).triangularView<Eigen::Upper>().solveInPlace(mapped(rightSides));
+  // Eigen's solver takes no blocks of its own, so a timeout would have to wait for all columns.
+  constexpr int kColumnsAtOnce = 128;
+  for (int first = 0; first < rightSides.columns; first += kColumnsAtOnce) {
+    checkTimeout();
+    Eigen::Map<Matrix> columns(rightSides.data + first * rightSides.rows, rightSides.rows,
+                               std::min(kColumnsAtOnce, rightSides.columns - first));
+    if (isLower) {
+      mapped(matrix).triangularView<Eigen::Lower>().solveInPlace(columns);
+    } else {
+      mapped(matrix).triangularView<Eigen::Upper>().solveInPlace(columns);
+    }
   }
 }
 

@@ -64,7 +64,8 @@ struct Cell {
       for (const int part : {gate, kGates + gate}) {
         const auto* sums = run.input(part).data<float>();
         for (int index = 0; index < size; ++index) {
-          const auto sum = static_cast<int64_t>(std::clamp(sums[index], -0x1p31F, 0x1p31F));
+          // In this order, a NaN gives the lower bound.
+          const auto sum = static_cast<int64_t>(std::min(std::max(-0x1p31F, sums[index]), 0x1p31F));
           gates[gate][index] = saturated(gates[gate][index] + toGate[part](sum));
         }
       }
@@ -94,7 +95,7 @@ Computation lstmCell(PrepareContext& op) {
   const kernels::ByteFormat output = byteFormatIn(attrs, QuantizedRole::kOutput, DataType::kInt8);
   const float cellScale = attrs.number("cell_scale");
   const float clip = attrs.number("cell_clip");
-  require(cellScale > 0, "the cell has the scale ", cellScale);
+  require(cellScale > 0 && cellScale < 1, "the cell has the scale ", cellScale);
   Cell cell{.integerBits = kFractionBits + static_cast<int>(std::lround(std::log2(cellScale))),
             .bound = clip > 0 ? static_cast<int64_t>(std::min<float>(clip / cellScale, INT16_MAX)) : INT32_MAX,
             .toOutput = Multiplier(std::ldexp(1 / output.scale, -2 * kFractionBits)),

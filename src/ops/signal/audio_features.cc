@@ -138,6 +138,7 @@ Computation mfcc(PrepareContext& op) {
     const std::span<const float> power = run.input(0).values<float>();
     float* output = run.output(0).mutableData<float>();
     for (size_t first = 0; first < power.size(); first += bins) {
+      checkTimeoutAfter(cosines.size());
       std::ranges::fill(sums.mutableValues<double>(), 0);
       filters.apply(&power[first], sums.mutableData<double>());
       for (double& energy : energies) energy = std::log(std::max(energy, kSmallestEnergy));
