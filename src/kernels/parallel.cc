@@ -15,7 +15,7 @@ namespace {
 /// Work that takes about 8 microseconds, well above the cost of handing it to another thread.
 constexpr int64_t kCostPerLane = 200'000;
 /// More ranges than lanes even out threads that run at different speeds.
-constexpr int64_t kRangesPerLane = 4;
+constexpr int64_t kMostRangesPerLane = 4;
 constexpr int kMostLanes = 64;
 /// Under a timeout, work is done in pieces of about this cost, some 20 ms on one thread, with a check before each.
 constexpr int64_t kCostPerTimeoutCheck = 500'000'000;
@@ -30,17 +30,22 @@ class Account {
 
   void book(double savedMs, double atMs) {
     balanceMs_ = std::min(balanceMs_ + savedMs, kMostCreditMs);
-    if (balanceMs_ > -kToleratedDebtMs) return;
+    if (balanceMs_ == kMostCreditMs) toleratedDebtMs_ = kLeastToleratedDebtMs;
+    if (balanceMs_ > -toleratedDebtMs_) return;
+    // Each trial is longer, since the system takes a while to part two threads that woke on one core.
+    toleratedDebtMs_ = std::min(2 * toleratedDebtMs_, kMostToleratedDebtMs);
     pausedUntilMs_ = atMs - kPausePerDebt * balanceMs_;
     balanceMs_ = 0;
   }
 
  private:
   static constexpr double kMostCreditMs = 10;
-  static constexpr double kToleratedDebtMs = 1;
+  static constexpr double kLeastToleratedDebtMs = 1;
+  static constexpr double kMostToleratedDebtMs = 16;
   static constexpr double kPausePerDebt = 16;
 
   double balanceMs_ = 0;
+  double toleratedDebtMs_ = kLeastToleratedDebtMs;
   double pausedUntilMs_ = 0;
 };
 
@@ -91,7 +96,8 @@ void shareAmongLanes(int64_t count, int64_t cost, FunctionRef<void(int64_t, int6
   pthreadpool_t pool = lanes > 1 ? threadPool(allowedThreads) : nullptr;
   const double startMs = pool != nullptr ? nowMs() : 0;
   if (pool == nullptr || !account.allowsThreads(startMs)) return task(0, count, 0);
-  Job job{count, lanes, static_cast<int>(std::min(count / lanes, kRangesPerLane)), task};
+  const int64_t ranges = std::min({count / lanes, cost / lanes / kCostPerLane, kMostRangesPerLane});
+  Job job{count, lanes, static_cast<int>(ranges), task};
   pthreadpool_parallelize_1d(pool, runLane, &job, lanes, 0);
   const double endMs = nowMs();
   account.book(estimateAloneMs(job, startMs) - (endMs - startMs), endMs);

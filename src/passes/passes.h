@@ -39,6 +39,8 @@ void recogniseActivations(Graph& graph);
 void fuseElementwise(Graph& graph);
 /// Takes the product of a recurrent layer's inputs and their weights out of its loop.
 void hoistProducts(Graph& graph);
+/// Replaces the condition of a loop that only counts with its number of passes.
+void countLoops(Graph& graph);
 /// Turns inference batch normalisation with constant statistics into a Mul and an AddV2.
 void expandBatchNorms(Graph& graph);
 /// Turns a Pad before a convolution into the convolution's own padding.

@@ -28,7 +28,7 @@ void simplify(Graph& graph, ModelState& state) {
 }
 
 void fuse(Graph& graph) {
-  runEverywhere(graph, {hoistProducts, dropUnusedArguments});
+  runEverywhere(graph, {hoistProducts, countLoops, dropUnusedArguments});
   runEverywhere(graph, {
                            mergeDuplicates,
                            recogniseNormalizations,

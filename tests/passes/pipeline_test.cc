@@ -68,6 +68,29 @@ TEST_CASE("a loop keeps only the values that its results need", "[passes]") {
   CHECK(graph.results[0] == loop.output(0));
 }
 
+TEST_CASE("a loop that counts from 0 to a bound gets its number of passes", "[passes]") {
+  for (const int32_t start : {0, 1}) {
+    Graph condition;
+    Graph body;
+    for (const char* name : {"counter", "bound"}) {
+      condition.addParameter(name);
+      body.results.push_back(body.addParameter(name));
+    }
+    condition.results = {
+        condition.add("Less", "less", {condition.parameters[0]->output(), condition.parameters[1]->output()})};
+    body.results[0] = body.add("AddV2", "next", {body.results[0], body.addConstant(Tensor::scalar(1))});
+
+    Graph graph;
+    const Value bound = graph.addParameter("bound");
+    Node& loop = *graph.add(structural::kWhile, "loop", {graph.addConstant(Tensor::scalar(start)), bound}).node;
+    loop.bodies.push_back(std::move(condition));
+    loop.bodies.push_back(std::move(body));
+    graph.results = {loop.output(0)};
+    optimize(graph);
+    CHECK(opsOf(loop.bodies[0]) == (start == 0 ? "" : "Less"));
+  }
+}
+
 TEST_CASE("an inverted residual block becomes one step, unless something else reads into it", "[passes]") {
   for (const bool exposesInner : {false, true}) {
     Graph graph;

@@ -35,11 +35,15 @@ void branch(RunContext& op) {
 void loop(RunContext& op) {
   std::vector<Tensor> carried = takeInputsFrom(op, 0);
   std::vector<Tensor> condition;
-  while (true) {
-    checkTimeout();
+  const auto evaluateCondition = [&]() -> const Tensor& {
     condition = carried;
     op.body(0).run(condition, condition);
-    if (!isTrue(condition[0])) break;
+    return condition[0];
+  };
+  const bool isCounted = op.attrs().flag(kConditionIsCount);
+  for (int64_t left = isCounted ? evaluateCondition().toInteger() : 0;
+       isCounted ? left > 0 : isTrue(evaluateCondition()); --left) {
+    checkTimeout();
     op.body(1).run(carried, carried);
   }
   setOutputs(op, carried);

@@ -218,7 +218,13 @@ def constants():
     yield Case.of(lambda: [strings([b"a\0", b"", b"\xff"]), tf.constant("b", shape=[2, 2])], covers=["Const"])
 
 
+def counted(bound, most, x):
+    return tf.while_loop(lambda i, _: i < bound, lambda i, y: (i + 1, y * 2), [0, x], maximum_iterations=most)
+
+
 def cases():
+    for bound, most in ((3, 5), (5, 2), (-4, 3), (2, 0)):
+        yield Case.of(counted, bound, most, floats(2))
     for build, *operands in programs():
         yield Case.of(build, *operands).named("functions")
         yield Case.of(frames()(build), *operands).named(f"{build.__name__} in frames")
