@@ -5,6 +5,7 @@
 
 #include "kernels/parallel.h"
 #include "kernels/patches.h"
+#include "kernels/tile_width.h"
 #include "kernels/zero_skipper.h"
 
 namespace sigrun::kernels {
@@ -46,6 +47,7 @@ void convolve(const Convolution& convolution, const float* input, const float* r
 
 void convolveDirectly(const Convolution& convolution, const float* input, const float* residual, float* output) {
   const int64_t cost = convolution.multiplyAdds();
+  probeTileWidthIfDue(cost);
   const int lanes = laneCount(cost);
   const int channels = convolution.outputChannels;
   const int pixels = convolution.batch * convolution.outputPixels();

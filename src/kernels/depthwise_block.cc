@@ -10,6 +10,7 @@
 #include "kernels/parallel.h"
 #include "kernels/patches.h"
 #include "kernels/simd.h"
+#include "kernels/tile_width.h"
 
 namespace sigrun::kernels {
 namespace {
@@ -71,6 +72,7 @@ class BlockRun {
     int64_t cost = 4 * block_.depthwise->multiplyAdds();
     if (block_.expansion != nullptr) cost += block_.expansion->multiplyAdds();
     if (block_.projection != nullptr) cost += block_.projection->multiplyAdds();
+    probeTileWidthIfDue(cost);
     scratch_.allocate(laneCount(cost));
     if (isWhole_) return runWhole(cost, output);
     runInBands(cost, residual, output);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/gemm_tile.h"
+#include "kernels/tile_width.h"
 
 namespace sigrun::kernels {
 namespace {
@@ -49,6 +50,9 @@ void multiplyRows(const Gemm& gemm, int firstRow, int endRow) {
   };
   // Few rows take more columns at once, since it takes 8 independent sums to fill the pipelines.
   if constexpr (kRows <= 2) run.template operator()<8 / kRows>();
+  if constexpr (kRows >= kTileRows - 1) {
+    if (usesWideTiles()) run.template operator()<4>();
+  }
   run.template operator()<2>();
   run.template operator()<1>();
 }

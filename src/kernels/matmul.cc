@@ -8,6 +8,7 @@
 #include "kernels/gemm.h"
 #include "kernels/parallel.h"
 #include "kernels/scratch.h"
+#include "kernels/tile_width.h"
 #include "kernels/zero_skipper.h"
 
 namespace sigrun::kernels {
@@ -90,6 +91,7 @@ void multiplyMatrices(const MatrixProduct& product, const float* left, const flo
   const int rows = product.rows();
   // Reading a weight takes about as long as using it four times.
   const int64_t cost = int64_t{batches} * std::max(rows, 4) * product.right.rows() * product.right.columns;
+  probeTileWidthIfDue(cost);
   const int lanes = laneCount(cost);
   Scratch scratch;
   const int depth = product.right.rows();

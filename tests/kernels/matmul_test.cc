@@ -2,6 +2,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 
+#include "kernels/tile_width.h"
 #include "support/epilogue.h"
 #include "support/random.h"
 
@@ -41,6 +42,13 @@ TEST_CASE("a batched, strided matrix product matches the plain loops", "[kernels
     Tensor output = random.floats(added.shape());
     kernels::multiplyMatrices(product, left.data<float>(), right.data<float>(), residual, output.mutableData<float>());
     REQUIRE(relativeError(output.values<float>(), expected.values<float>()) < 1e-5F);
+
+    Tensor byWideTiles = random.floats(added.shape());
+    kernels::setWideTiles(true);
+    kernels::multiplyMatrices(product, left.data<float>(), right.data<float>(), residual,
+                              byWideTiles.mutableData<float>());
+    kernels::setWideTiles(false);
+    REQUIRE(relativeError(byWideTiles.values<float>(), output.values<float>()) == 0);
   }
 }
 
