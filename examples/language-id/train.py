@@ -69,7 +69,9 @@ class LanguageIdentifier(tf.Module):
         ngrams, blocks = features(text)
         evidence = sum_rows(tf.cast(self.ngram_weights, tf.float32), ngrams) * self.ngram_step
         evidence += sum_rows(self.block_weights, blocks)
-        scores, best = tf.math.top_k(tf.nn.softmax(evidence / TEMPERATURE), TOP_COUNT)
+        # Ranked by the evidence, since the scores of unlikely languages all round to 0.
+        best = tf.math.top_k(evidence, TOP_COUNT).indices
+        scores = tf.gather(tf.nn.softmax(evidence / TEMPERATURE), best, batch_dims=1)
         labels = tf.gather(list(LANGUAGES), best)
         return {"label": labels[:, 0], "score": scores[:, 0], "labels": labels, "scores": scores}
 
