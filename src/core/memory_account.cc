@@ -12,6 +12,7 @@ namespace sigrun {
 namespace {
 
 MemoryAccount* currentAccount = nullptr;
+uint32_t overdraft = 0;
 
 /// Stands before each block.
 struct Receipt {
@@ -41,10 +42,15 @@ MemoryScope::MemoryScope(MemoryAccount* account) : previous_(currentAccount) { c
 
 MemoryScope::~MemoryScope() { currentAccount = previous_; }
 
+MemoryOverdraft::MemoryOverdraft(uint32_t bytes) { overdraft = bytes; }
+
+MemoryOverdraft::~MemoryOverdraft() { overdraft = 0; }
+
 void* allocateCounted(size_t size) {
   const uint64_t total = uint64_t{size} + sizeof(Receipt);
   MemoryAccount* account = currentAccount;
-  if (account != nullptr && account->used + total > account->limit)
+  if (account != nullptr && account->used + total > account->limit &&
+      account->used + total - account->limit > overdraft)
     failPastLimit(account->used + total, account->limit);
   auto* receipt = static_cast<Receipt*>(total <= SIZE_MAX ? std::malloc(total) : nullptr);
   if (receipt == nullptr) return nullptr;

@@ -32,6 +32,16 @@ class MemoryScope {
   MemoryAccount* previous_;
 };
 
+/// While it lives, the current account may pass its limit by `bytes`, and the first allocation after it fails instead.
+/// For a library that an exception would leave leaking.
+class MemoryOverdraft {
+ public:
+  explicit MemoryOverdraft(uint32_t bytes);
+  ~MemoryOverdraft();
+  MemoryOverdraft(const MemoryOverdraft&) = delete;
+  MemoryOverdraft& operator=(const MemoryOverdraft&) = delete;
+};
+
 /// Like malloc(), but charged to the current account. nullptr if the heap is full.
 void* allocateCounted(size_t size);
 void freeCounted(void* block);

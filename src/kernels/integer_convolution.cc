@@ -81,8 +81,8 @@ int patchStride(const IntegerConvolutionShape& shape) { return shape.depth() + k
     for (int outputX = firstX; outputX < endX;) {
       uint8_t* to = patches + (outputX - firstX) * stride;
       if (row != nullptr && outputX >= firstWhole && outputX < endWhole) {
-        copyRuns(row + columns.inputAt(outputX, 0) * pixelStride, columns.stride * pixelStride, to, stride,
-                 columns.kernel * channels, endWhole - outputX);
+        copyRuns(row + columns.inputAt(outputX, 0) * pixelStride, std::min(columns.stride, columns.input) * pixelStride,
+                 to, stride, columns.kernel * channels, endWhole - outputX);
         outputX = endWhole;
         continue;
       }

@@ -143,21 +143,35 @@ class Trial final : public FileSet {
   const char* fault_ = nullptr;
 };
 
+struct Outcome {
+  const char* fault = "memory is left after the model is closed";
+  uint64_t peakBytes = 0;
+};
+
+Outcome runWithin(uint64_t maxMemory, std::string_view message) {
+  // What is made once for all models is charged to the first that needs it. A leak comes again.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    const std::shared_ptr<MemoryAccount> memory = openMemoryAccount(maxMemory);
+    const char* fault = nullptr;
+    Trial::refusable([&] {
+      Trial trial(message);
+      trial.run(memory);
+      fault = trial.fault();
+    });
+    if (fault != nullptr || memory->used == 0) return {fault, memory->peak};
+  }
+  return {};
+}
+
 }  // namespace
 
 const char* runTrial(std::string_view trial) {
-  // What is made once for all models is charged to the first that needs it. A leak comes again.
-  for (int attempt = 0; attempt < 2; ++attempt) {
-    const std::shared_ptr<MemoryAccount> memory = openMemoryAccount(kMaxMemory);
-    const char* fault = nullptr;
-    Trial::refusable([&] {
-      Trial parsed(trial);
-      parsed.run(memory);
-      fault = parsed.fault();
-    });
-    if (fault != nullptr || memory->used == 0) return fault;
-  }
-  return "memory is left after the model is closed";
+  const Outcome outcome = runWithin(kMaxMemory, trial);
+  const size_t hash = std::hash<std::string_view>()(trial);
+  if (outcome.fault != nullptr || hash % 4 != 0) return outcome.fault;
+  // Some trials also run out of memory at an arbitrary point, most often a late one.
+  const double share = static_cast<double>(hash / 4 % 1024) / 1024;
+  return runWithin(static_cast<uint64_t>(static_cast<double>(outcome.peakBytes) * (1 - share * share)), trial).fault;
 }
 
 // An attacker can compute checksums, and mutations cannot. So these stand in for the functions that verify them.

@@ -160,7 +160,9 @@ function changeInteger(field, siblings, all, random) {
   const change = ({ number, value }, replacement, among) => {
     for (const other of among) if (other.number === number && other.value === value) other.value = replacement;
   };
-  const neighbours = siblings.filter((other) => other !== field && other.number === field.number);
+  const neighbours = siblings.filter(
+    (other) => other !== field && other.number === field.number && other.kind === VARINT,
+  );
   if (neighbours.length > 0 && random.below(4) === 0) {
     // An empty tensor can have huge dimensions, and take no memory.
     change(random.pick(neighbours), 0n, reach);
@@ -189,7 +191,8 @@ function mutateOnce(all, random) {
 export function mutate(trial, seed) {
   const random = new Random(seed);
   const fields = decodeMessage(Buffer.from(trial)) ?? [];
-  const all = explore(fields);
+  // A small file or a feed gets its turn beside a large graph.
+  const all = explore(random.below(2) || fields.length === 0 ? fields : [random.pick(fields)]);
   for (let count = random.pick([1, 1, 2, 3]); count > 0 && all.length > 0; count--) mutateOnce(all, random);
   return encodeMessage(fields);
 }

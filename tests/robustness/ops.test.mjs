@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { loadModel, Signature, TString } from 'sigrun';
 import { refusal } from '../support/fixtures.mjs';
-import { runOp, zeros } from '../support/single-op.mjs';
-import { integer, loadGraph, node, type } from '../support/tfjs.mjs';
+import { generated, runOp, zeros } from '../support/single-op.mjs';
+import { integer, integers, loadGraph, node, text, type } from '../support/tfjs.mjs';
 
 test('nothing can come to hold itself', async () => {
   const variable = node('variable', 'VarHandleOp');
@@ -38,3 +38,11 @@ test('a field of a protocol buffer cannot have a length that is negative in 32 b
 
 test('AsString refuses a precision that printf cannot count to', () =>
   assert.rejects(runOp('AsString', [zeros(1)], { precision: integer(2 ** 31 - 1) }), refusal('limit', 'precision')));
+
+test('a stride or a dilation far past the input gives the one output that fits', async () => {
+  const vast = integers(1, 2 ** 29, 2 ** 29, 1);
+  const [image, filter] = [generated([1, 2, 2, 20], (at) => at), generated([1, 1, 20, 1], () => 1)];
+  const attrs = { strides: vast, dilations: vast, padding: text('VALID') };
+  assert.deepEqual((await runOp('Conv2D', [image, filter], attrs)).toArray(), [[[[190]]]]);
+  assert.deepEqual((await runOp('DepthwiseConv2dNative', [image, filter], attrs)).data, image.data.slice(0, 20));
+});

@@ -62,6 +62,9 @@ WindowAxis slideWindow(const Attributes& attrs, int tensorAxis, int64_t input, i
   // The division rounds towards zero as TensorFlow's does, so a window that is a little too large gives no output.
   const int64_t output = (input + before + after - extent + stride) / stride;
   require(output >= 0, "a window of ", extent, " does not fit in an input of ", input);
+  // Kernels multiply these by the size of a pixel, even where no second output or tap makes them matter.
+  stride = std::min(stride, input + before + after + extent);
+  if (kernel == 1) dilation = 1;
   return {static_cast<int>(input),    static_cast<int>(output), static_cast<int>(kernel), static_cast<int>(stride),
           static_cast<int>(dilation), static_cast<int>(before), static_cast<int>(after)};
 }

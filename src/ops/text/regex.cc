@@ -6,12 +6,16 @@
 #include <memory>
 #include <optional>
 
+#include "core/memory_account.h"
 #include "ops/text/strings.h"
 #include "ops/text/tables.h"
 #include "ops/text/utf8.h"
 
 namespace sigrun::ops {
 namespace {
+
+/// RE2 is not written for exceptions. It keeps its programs and their caches within 8 MB.
+constexpr uint32_t kOverdraftOfRe2 = 16 << 20;
 
 /// A pattern that is one class of characters, or a run of them. Stripping punctuation and squeezing white space are
 /// most of what models do with regexes, and one pass does that many times faster than a search for each match.
@@ -60,6 +64,7 @@ struct Regex {
 const Regex& compile(const RunContext& op, std::string_view pattern) {
   Regex& regex = op.cached<Regex>([] { return Regex(); });
   if (!regex.program || regex.program->pattern() != pattern) {
+    const MemoryOverdraft overdraft(kOverdraftOfRe2);
     auto program = std::make_unique<RE2>(pattern, RE2::Quiet);
     require(program->ok(), "the pattern ", quoted(pattern), " is not valid: ", program->error());
     regex.asClass = ClassPattern::of(program->Regexp());
@@ -72,6 +77,7 @@ void matchAll(RunContext& op, std::string_view pattern) {
   const RE2& program = *compile(op, pattern).program;
   Tensor output = op.allocateOutput(0, DataType::kBool, op.input(0).shape());
   bool* matches = output.mutableData<bool>();
+  const MemoryOverdraft overdraft(kOverdraftOfRe2);
   for (const std::string& text : op.input(0).values<std::string>()) {
     checkTimeout();
     *matches++ = program.Match(text, 0, text.size(), RE2::ANCHOR_BOTH, nullptr, 0);
@@ -87,6 +93,7 @@ void replaceAll(RunContext& op, std::string_view pattern, std::string_view rewri
     if (replacesClass && regex.asClass->replaceAll(text, rewrite, replaced)) return replaced.view();
     checkTimeout();
     copy = text;
+    const MemoryOverdraft overdraft(kOverdraftOfRe2);
     if (isGlobal) {
       RE2::GlobalReplace(&copy, *regex.program, rewrite);
     } else {

@@ -1,7 +1,8 @@
-// Small inputs that ask for more text than a tensor can hold.
+// Text ops at the limits of a tensor and of memory.
 #include <catch2/catch_test_macros.hpp>
 #include <optional>
 
+#include "core/memory_account.h"
 #include "ops/evaluate.h"
 
 namespace sigrun {
@@ -30,6 +31,21 @@ TEST_CASE("n-grams with vast padding are refused", "[text]") {
 
 TEST_CASE("a vast width is refused", "[text]") {
   REQUIRE(refusalOf("AsString", {oneWord()}, Attributes().setInteger("width", INT64_MAX)) == ErrorCode::kLimit);
+}
+
+TEST_CASE("a regular expression that meets maxMemory leaks nothing", "[text]") {
+  const std::vector<Tensor> inputs{Tensor::scalar<std::string>("abbaabab"), Tensor::scalar<std::string>("(a|b)*a.{3}")};
+  REQUIRE(refusalOf("RegexFullMatch", inputs, {}) == std::nullopt);
+  int refusals = 0;
+  for (uint64_t limit = 1000; limit < 20'000; limit += 100) {
+    const auto account = openMemoryAccount(limit);
+    {
+      const MemoryScope scope(account.get());
+      refusals += refusalOf("RegexFullMatch", inputs, {}) == ErrorCode::kLimit;
+    }
+    REQUIRE(account->used == 0);
+  }
+  CHECK(refusals > 0);
 }
 
 TEST_CASE("more crosses than 64 bits can count are refused", "[text]") {
