@@ -25,7 +25,7 @@ function readInPlace(reader: ReadableStreamBYOBReader): ReadMore {
 
 function readAndCopy(reader: ReadableStreamDefaultReader<Uint8Array>): ReadMore {
   return async (bytes, size) => {
-    let chunk;
+    let chunk: Uint8Array | undefined;
     do chunk = (await reader.read()).value;
     while (chunk?.length === 0);
     if (chunk) (bytes = withRoom(bytes, size + chunk.length)).set(chunk, size);
