@@ -42,6 +42,12 @@ list(REMOVE_ITEM engine_sources ${kernel_sources})
 add_library(sigrun_engine STATIC ${engine_sources})
 target_link_libraries(sigrun_engine PUBLIC sigrun_settings)
 
+# Code that runs once per node is built for the smallest download. These three files have loops over weights.
+set(small_sources ${engine_sources})
+list(FILTER small_sources INCLUDE REGEX "/src/(import|passes)/")
+list(FILTER small_sources EXCLUDE REGEX "/(checksum|weights|stored_tensor).cc")
+set_property(SOURCE ${small_sources} APPEND PROPERTY COMPILE_OPTIONS -Oz)
+
 foreach(set IN LISTS SIGRUN_INSTRUCTION_SETS)
   add_library(sigrun_kernels_${set} STATIC ${kernel_sources})
   target_compile_options(sigrun_kernels_${set} PRIVATE -O2 ${SIGRUN_FLAGS_${set}})

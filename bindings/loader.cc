@@ -44,7 +44,7 @@ class Loader {
       : files_(std::move(host)), options_{threads, openMemoryAccount(static_cast<uint64_t>(maxMemory)), timeoutMs} {}
 
   /// `tags` is an array of strings, or undefined.
-  void open(const std::string& entry, val tags) {
+  void open(const std::string& entry, const val& tags) {
     const MemoryScope memory(options_.memory.get());
     ImportOptions options;
     if (!tags.isUndefined()) options.tags = emscripten::vecFromJSArray<std::string>(tags);

@@ -17,6 +17,10 @@ add_library(re2 STATIC ${sources} "${generated}/re2_tables.cc" "${generated}/let
 set(includes "${CMAKE_CURRENT_LIST_DIR}/re2" "${re2_SOURCE_DIR}" "${generated}")
 target_include_directories(re2 PRIVATE ${includes})
 target_compile_options(re2 PRIVATE -w)
+# These run once per pattern.
+set(small_sources compile.cc parse.cc regexp.cc simplify.cc tostring.cc)
+list(TRANSFORM small_sources PREPEND "${re2_SOURCE_DIR}/re2/")
+set_property(SOURCE ${small_sources} APPEND PROPERTY COMPILE_OPTIONS -Oz)
 target_link_libraries(sigrun_engine PRIVATE re2)
 # Only for these files, since LevelDB has a util/logging.h too.
 set_source_files_properties(src/ops/text/regex.cc src/ops/text/letter_case.cc PROPERTIES

@@ -245,7 +245,8 @@ void ByteDepthwiseConvolution::run(const uint8_t* input, uint8_t* output) const 
                             output + (image * shape_.rows.output + y) * shape_.columns.output * shape_.groups);
       }
     };
-    usesByteDot_ ? convolveRows.template operator()<kMayHaveByteDot>() : convolveRows.template operator()<false>();
+    if (usesByteDot_) return convolveRows.template operator()<kMayHaveByteDot>();
+    convolveRows.template operator()<false>();
   });
 }
 

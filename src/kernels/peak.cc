@@ -32,8 +32,11 @@ double measure() {
     const double startMs = nowMs();
     double calls = 0;
     double elapsedMs = 0;
-    for (; elapsedMs < 1; elapsedMs = nowMs() - startMs) {
-      for (int repeat = 0; repeat < 10; ++repeat, ++calls) multiplyAndAdd();
+    while (elapsedMs < 1) {
+      constexpr int kCallsPerReading = 10;
+      for (int repeat = 0; repeat < kCallsPerReading; ++repeat) multiplyAndAdd();
+      calls += kCallsPerReading;
+      elapsedMs = nowMs() - startMs;
     }
     best = std::max(best, calls * kRounds * kSums * 4 / elapsedMs * 1000);
   }

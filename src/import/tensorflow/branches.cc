@@ -214,6 +214,7 @@ Placed Branches::moveOut(Placed inner) {
   const auto [crossing, isNew] = fork.crossings.try_emplace({inner.value.node, inner.value.index}, next);
   if (isNew) {
     std::vector<Value> values;
+    values.reserve(fork.branches.size());
     for (Region& branch : fork.branches) values.push_back(&branch == inner.region ? inner.value : addIndex(branch, 0));
     addResult(fork, values);
   }

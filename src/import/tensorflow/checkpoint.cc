@@ -112,6 +112,7 @@ std::vector<std::string> Checkpoint::shardsOf(const std::string& key) const {
   const Entry entry = find(key);
   if (entry.slices.empty()) return {shardPath(entry)};
   std::vector<std::string> paths;
+  paths.reserve(entry.slices.size());
   for (const TensorSlice& slice : entry.slices) paths.push_back(shardPath(find(slice.key(key))));
   return paths;
 }

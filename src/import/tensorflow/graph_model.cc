@@ -22,6 +22,7 @@ bool canBeOutput(const SourceNode& node) {
 
 std::vector<Endpoint> findTensors(const SourceGraph& graph, const std::vector<TensorInfo>& infos) {
   std::vector<Endpoint> tensors;
+  tensors.reserve(infos.size());
   for (const TensorInfo& info : infos) tensors.push_back(graph.findTensor(info.name));
   return tensors;
 }

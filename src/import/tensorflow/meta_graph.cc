@@ -137,6 +137,7 @@ MetaGraph parseSavedModel(std::string_view file, const ImportOptions& options) {
   const std::vector<std::string_view> messages = repeatedIn(file, kMetaGraphs);
   requireValidModel(!messages.empty(), "it holds no graph");
   std::vector<std::vector<std::string>> tagSets;
+  tagSets.reserve(messages.size());
   for (const std::string_view message : messages) tagSets.push_back(textsIn(bytesIn(message, kMetaInfo), kTags));
 
   const std::vector<std::string> wanted =

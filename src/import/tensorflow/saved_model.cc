@@ -79,6 +79,7 @@ class SavedModelImporter : public Importer {
 
   std::vector<Endpoint> initOps() const {
     std::vector<Endpoint> targets;
+    targets.reserve(meta_.initOps.size());
     for (const std::string& name : meta_.initOps) targets.push_back({&nodeOf(name), Endpoint::kControl});
     return targets;
   }

@@ -62,11 +62,13 @@ class TableReader {
     requireIntact(matchesStoredChecksum(crc32c(stored.substr(0, size + sizeof(Compression))), lastWordOf(stored)));
     if (stored[size] == kNone) return std::string(stored.substr(0, size));
 
+    const std::string_view compressed = stored.substr(0, size);
     size_t expandedSize = 0;
-    requireIntact(stored[size] == kSnappy && snappy::GetUncompressedLength(stored.data(), size, &expandedSize));
+    requireIntact(stored[size] == kSnappy &&
+                  snappy::GetUncompressedLength(compressed.data(), compressed.size(), &expandedSize));
     count(expandedSize);
     std::string block(expandedSize, '\0');
-    requireIntact(snappy::RawUncompress(stored.data(), size, block.data()));
+    requireIntact(snappy::RawUncompress(compressed.data(), compressed.size(), block.data()));
     return block;
   }
 

@@ -112,7 +112,7 @@ Tensor readWeight(ShardReader& reader, Json description) {
   const Json quantization = description["quantization"];
   if (!quantization.exists()) return readStored(reader, dtype, shape);
   const DataType stored = parseWeightType(quantization["dtype"]);
-  const Tensor codes = readStored(reader, stored, shape);
+  Tensor codes = readStored(reader, stored, shape);
   if (stored == DataType::kHalf) return codes;
   return dequantize(codes, quantization["scale"].number(), quantization["min"].number(), dtype);
 }

@@ -50,6 +50,7 @@ class TfliteModel : public ModelSource {
     for (const SignatureSpec& spec : model_.signatures) {
       const auto infosOf = [&](const std::vector<SignatureSpec::Entry>& entries) {
         std::vector<TensorInfo> infos;
+        infos.reserve(entries.size());
         for (const auto& [key, tensor] : entries) {
           infos.push_back({key, model_.subgraphs[spec.subgraph].tensors[tensor].name});
         }

@@ -61,8 +61,8 @@ class Band {
   }
 
   void unpack(const Tensor& packed, Tensor& matrices) const {
-    forEachDiagonal(packed, matrices, [&](const CopyPattern& pattern) {
-      kernels::StridedCopy(packed.dtype(), pattern).run(packed, matrices);
+    forEachDiagonal(packed, matrices, [&](CopyPattern pattern) {
+      kernels::StridedCopy(packed.dtype(), std::move(pattern)).run(packed, matrices);
     });
   }
 

@@ -46,7 +46,7 @@ Computation depthwiseBlock(PrepareContext& op) {
 }  // namespace
 
 OpTable depthwiseBlockOps() {
-  static constexpr OpDefinition kTable[] = {{kDepthwiseBlock.data(), depthwiseBlock}};
+  static constexpr OpDefinition kTable[] = {{kDepthwiseBlock, depthwiseBlock}};
   return kTable;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
 
 #include "graph/attributes.h"
 
@@ -9,7 +8,7 @@ namespace sigrun::ops {
 
 /// A depthwise convolution with the convolution before it, the one after it, or both. The inputs are the image, the
 /// constant filters in order, and the last stage's residual if it has one. All is float and NHWC.
-constexpr std::string_view kDepthwiseBlock = "_DepthwiseBlock";
+constexpr const char* kDepthwiseBlock = "_DepthwiseBlock";
 
 /// Its attribute "stages": the attributes of the nodes that it replaces, fused tails included.
 struct BlockStages : Object {

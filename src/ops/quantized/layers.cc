@@ -51,7 +51,9 @@ std::shared_ptr<const PackedIntegerFilter> packFilter(PrepareContext& op, const 
 
 template <typename Kernel>
 Computation runOnBytes(Kernel kernel) {
-  return [kernel](RunContext& run) { kernel.run(bytesOf(run.input(0)), mutableBytesOf(run.output(0))); };
+  return [kernel = std::move(kernel)](RunContext& run) {
+    kernel.run(bytesOf(run.input(0)), mutableBytesOf(run.output(0)));
+  };
 }
 
 /// For a layer whose output has been declared.
