@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <cstring>
 
-#include "ops/image/decoder_heap.h"
 #include "ops/image/image_formats.h"
+#include "ops/library_heap.h"
 
 extern "C" {
 #include <jerror.h>
@@ -13,13 +13,13 @@ extern "C" {
 #include <jmemsys.h>
 
 // The memory that libjpeg asks its host for.
-void* jpeg_get_small(j_common_ptr /*codec*/, size_t size) { return sigrun::ops::DecoderHeap::allocate(size); }
-void* jpeg_get_large(j_common_ptr /*codec*/, size_t size) { return sigrun::ops::DecoderHeap::allocate(size); }
+void* jpeg_get_small(j_common_ptr /*codec*/, size_t size) { return sigrun::ops::LibraryHeap::allocate(size); }
+void* jpeg_get_large(j_common_ptr /*codec*/, size_t size) { return sigrun::ops::LibraryHeap::allocate(size); }
 void jpeg_free_small(j_common_ptr /*codec*/, void* object, size_t /*size*/) {
-  sigrun::ops::DecoderHeap::release(object);
+  sigrun::ops::LibraryHeap::release(object);
 }
 void jpeg_free_large(j_common_ptr /*codec*/, void* object, size_t /*size*/) {
-  sigrun::ops::DecoderHeap::release(object);
+  sigrun::ops::LibraryHeap::release(object);
 }
 size_t jpeg_mem_available(j_common_ptr /*codec*/, size_t /*least*/, size_t wanted, size_t /*used*/) { return wanted; }
 // Never called, since all that is wanted is available.
@@ -88,7 +88,7 @@ class JpegReader : public jpeg_decompress_struct {
     codec->src->bytes_in_buffer -= skipped;
   }
 
-  DecoderHeap heap_;
+  LibraryHeap heap_;
   jpeg_error_mgr errors_{};
   jpeg_source_mgr source_{};
   jpeg_progress_mgr monitor_{};

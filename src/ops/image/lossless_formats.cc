@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/dispatch.h"
-#include "ops/image/decoder_heap.h"
 #include "ops/image/file_structure.h"
 #include "ops/image/image_formats.h"
+#include "ops/library_heap.h"
 
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_STATIC
@@ -19,9 +19,9 @@
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
 #define STBI_NO_THREAD_LOCALS
-#define STBI_MALLOC sigrun::ops::DecoderHeap::allocate
-#define STBI_REALLOC_SIZED sigrun::ops::DecoderHeap::resize
-#define STBI_FREE sigrun::ops::DecoderHeap::release
+#define STBI_MALLOC sigrun::ops::LibraryHeap::allocate
+#define STBI_REALLOC_SIZED sigrun::ops::LibraryHeap::resize
+#define STBI_FREE sigrun::ops::LibraryHeap::release
 #include <stb_image.h>
 
 namespace sigrun::ops {
@@ -115,7 +115,7 @@ double pngGamma(std::string_view file) {
 }  // namespace
 
 Tensor decodePng(std::string_view file, int channels) {
-  const DecoderHeap heap;
+  const LibraryHeap heap;
   checkedShapeOf(file);
   verifyPngChecksums(file);
   const std::string_view header = pngChunk(file, "IHDR");
@@ -132,7 +132,7 @@ Tensor decodePng(std::string_view file, int channels) {
 }
 
 Tensor decodeBmp(std::string_view file, int channels) {
-  const DecoderHeap heap;
+  const LibraryHeap heap;
   const Shape shape = checkedShapeOf(file);
   constexpr size_t kHeaderSize = 32;
   require(file.size() >= kHeaderSize, "the BMP is truncated");
@@ -146,7 +146,7 @@ Tensor decodeBmp(std::string_view file, int channels) {
 
 // stb_image's public function for animations reads out of bounds, so this drives its decoder frame by frame.
 Tensor decodeGif(std::string_view file, bool isFirstFrameEnough) {
-  const DecoderHeap heap;
+  const LibraryHeap heap;
   const Shape shape = checkedShapeOf(file);
   stbi__context source;
   stbi__start_mem(&source, bytesOf(file), static_cast<int>(file.size()));

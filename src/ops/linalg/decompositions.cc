@@ -5,13 +5,13 @@
 #include <cstdlib>
 
 #include "core/deadline.h"
-#include "core/memory_account.h"
+#include "ops/library_heap.h"
 
 // Eigen has no setting for its allocator, but its calls of std::malloc() find these first.
 namespace Eigen::internal::std {
 using namespace ::std;
-inline void* malloc(size_t size) { return sigrun::allocateCounted(size); }
-inline void free(void* block) { sigrun::freeCounted(block); }
+inline void* malloc(size_t size) { return sigrun::ops::LibraryHeap::allocate(size); }
+inline void free(void* block) { sigrun::ops::LibraryHeap::release(block); }
 /// Not defined, so that a use does not link.
 void* realloc(void* block, size_t size);
 }  // namespace Eigen::internal::std

@@ -1,4 +1,5 @@
 // Dense linear algebra on one matrix, in doubles. No matrix may be empty.
+// Each function needs a LibraryHeap.
 #pragma once
 
 #include <cstddef>

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "ops/evaluate.h"
+#include "ops/library_heap.h"
 #include "ops/linalg/decompositions.h"
 #include "ops/linalg/tables.h"
 
@@ -83,6 +84,7 @@ class Matrices {
 
 /// Calls `work` with the index of each matrix.
 void forEachMatrix(const Matrices& matrices, FunctionRef<void(int)> work) {
+  const LibraryHeap heap;
   for (int index = 0; index < matrices.count(); ++index) {
     checkTimeout();
     work(index);

@@ -8,14 +8,15 @@
 
 namespace sigrun::ops {
 
-/// While it lives, it is where the C decoders get their memory. That counts towards the model's limit, and all of it
-/// is freed at the end, so an error can simply be thrown through the decoder.
-class DecoderHeap {
+/// While it lives, it is where the image decoders and Eigen get their memory. That counts towards the model's limit,
+/// and all of it is freed at the end, so an error can simply be thrown through them. A block may be released twice, as
+/// Eigen does when resizing a matrix fails.
+class LibraryHeap {
  public:
-  DecoderHeap() { current_ = this; }
-  ~DecoderHeap() { current_ = nullptr; }
-  DecoderHeap(const DecoderHeap&) = delete;
-  DecoderHeap& operator=(const DecoderHeap&) = delete;
+  LibraryHeap() { current_ = this; }
+  ~LibraryHeap() { current_ = nullptr; }
+  LibraryHeap(const LibraryHeap&) = delete;
+  LibraryHeap& operator=(const LibraryHeap&) = delete;
 
   static void* allocate(size_t bytes) { return current_->blocks_.emplace_back(DataType::kUint8, bytes).data(); }
 
@@ -31,7 +32,7 @@ class DecoderHeap {
   }
 
  private:
-  static inline DecoderHeap* current_ = nullptr;
+  static inline LibraryHeap* current_ = nullptr;
 
   std::vector<Buffer> blocks_;
 };
