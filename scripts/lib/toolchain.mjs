@@ -47,9 +47,9 @@ export function buildEnvironment() {
   return env;
 }
 
-/** @returns {string} A Node that has relaxed SIMD: this one, or a pinned one. */
+/** @returns {string} A Node that loads the module with relaxed SIMD: this one, or a pinned one. */
 export function currentNode() {
-  return parseInt(process.versions.node) >= 22 ? process.execPath : join(condaPrefix(['nodejs=26']), 'bin', 'node');
+  return parseInt(process.versions.node) >= 24 ? process.execPath : join(condaPrefix(['nodejs=26']), 'bin', 'node');
 }
 
 export function installNodeModules() {

@@ -48,8 +48,8 @@ void multiplyRows(const Gemm& gemm, int firstRow, int endRow) {
     if (end > column) multiplyTiles<kRows, kVectors>(gemm, firstRow, endRow, column, end);
     column = end;
   };
-  // Few rows take more columns at once, since it takes 8 independent sums to fill the pipelines.
-  if constexpr (kRows <= 2) run.template operator()<8 / kRows>();
+  // Few rows take more columns at once, since it takes 8 independent sums to fill the FMA pipelines.
+  if constexpr (kRows <= 2) run.template operator()<(kHasFusedMultiplyAdd ? 8 / kRows : 4)>();
   if constexpr (kRows >= kTileRows - 1) {
     if (usesWideTiles()) run.template operator()<4>();
   }

@@ -9,11 +9,12 @@
 namespace sigrun::kernels {
 namespace {
 
-/// A block of weights is this many panels wide and this many rows deep: 24 KB.
-constexpr int kMostPanels = kHasFusedMultiplyAdd ? 6 : 4;
+/// A block of weights is this many panels wide and this many rows deep: 24 KB. Engines that lack relaxed SIMD hold all
+/// of a row's weights in registers beside its sums, and spill with more than 6 of each.
+constexpr int kMostPanels = kHasFusedMultiplyAdd ? 6 : 3;
 constexpr int kBlockWidth = kMostPanels * kPanelWidth;
 constexpr int kBlockDepth = 6144 / kBlockWidth;
-constexpr int kFewestPanels = 3;
+constexpr int kFewestPanels = kHasFusedMultiplyAdd ? 3 : 2;
 
 /// The share of the input that is not zero, from short runs all over it.
 float sampledDensity(std::span<const float> input) {

@@ -1,4 +1,5 @@
 // Which of the four WebAssembly modules this JavaScript engine runs best.
+import { platform } from '#platform';
 
 export type Variant = 'simd' | 'simd-threads' | 'relaxed' | 'relaxed-threads';
 
@@ -35,7 +36,8 @@ function canShareMemory(): boolean {
 
 export function chooseVariant(): Variant {
   if (!chosen) {
-    const instructions = WebAssembly.validate(new Uint8Array(RELAXED_SIMD_PROBE)) ? 'relaxed' : 'simd';
+    const isRelaxed = !platform.prefersPlainSimd && WebAssembly.validate(new Uint8Array(RELAXED_SIMD_PROBE));
+    const instructions = isRelaxed ? 'relaxed' : 'simd';
     chosen = canShareMemory() ? `${instructions}-threads` : instructions;
   }
   return chosen;

@@ -41,6 +41,7 @@ function createWorker(url: string): Worker {
 
 export const platform: Platform = {
   cores: () => navigator.hardwareConcurrency,
+  prefersPlainSimd: false,
 
   locateAsset(asset, folder) {
     if (folder !== undefined) {

@@ -30,6 +30,8 @@ function portOf<Sent, Received>(target: Worker | MessagePort): Port<Sent, Receiv
 
 export const platform: Platform = {
   cores: availableParallelism,
+  // Before Node 24, V8 puts all of a tile's loads first, and the larger tiles overflow x86's 16 registers.
+  prefersPlainSimd: process.arch === 'x64' && parseInt(process.versions.node) < 24,
 
   locateAsset(asset, folder) {
     // A CommonJS bundle has no import.meta.

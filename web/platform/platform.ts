@@ -21,6 +21,8 @@ export interface WorkerPort<Sent = unknown, Received = unknown> extends Port<Sen
 
 export interface Platform {
   cores(): number;
+  /** Whether the engine runs the relaxed kernels, if it can, more slowly than the plain ones. */
+  readonly prefersPlainSimd: boolean;
   /** @param folder The user's `wasmUrl`. */
   locateAsset(asset: Asset, folder: string | URL | undefined): string;
   compile(location: string): Promise<WebAssembly.Module>;
