@@ -1,6 +1,7 @@
 // Two-dimensional convolutions and their transposes.
 #include <algorithm>
 
+#include "kernels/matmul.h"
 #include "kernels/strided_copy.h"
 #include "ops/linear/convolution_shape.h"
 #include "ops/linear/fused_tail.h"
@@ -107,6 +108,44 @@ Shape forwardInputShape(PrepareContext& op, int64_t channels) {
   return Shape{op.input(2).dim(0), given[0], given[1]}.insert(ImageLayout(op.attrs(), 2).channelAxis(), channels);
 }
 
+/// Where the windows tile the output, as in U-Nets, each of a window's rows is one matrix product, whose columns are
+/// the channels of adjacent pixels. Empty if that is not so, or if the filter's layout does not allow it.
+Computation prepareAsProducts(PrepareContext& op, const ConvolutionShape& shape) {
+  const auto& [batch, y, x, depth, channels, groups, weights, epilogue] = shape.convolution;
+  const auto tiles = [](const WindowAxis& axis) {
+    return axis.kernel == axis.stride && axis.dilation == 1 && axis.padBefore == 0 &&
+           axis.input == axis.output * axis.stride;
+  };
+  const kernels::MatrixLayout& filter = shape.filter;
+  const bool areTapsInLine = channels == 1 || filter.segmentStride == channels * filter.columnStride;
+  const bool isFloat = op.input(1).dtype() == DataType::kFloat && op.input(2).dtype() == DataType::kFloat;
+  const TensorType sums(DataType::kFloat, shape.output);
+  if (!tiles(y) || !tiles(x) || groups != 1 || !areTapsInLine || !isFloat || sums.size() == 0 ||
+      ImageLayout(op.attrs(), 2).isChannelsFirst())
+    return {};
+
+  const int columns = x.kernel * channels;
+  const int outputRow = x.input * channels;
+  const int filterRow = x.kernel * filter.segmentStride;
+  const FusedTail tail(op, op.attrs(), sums, columns);
+  kernels::MatrixProduct product{
+      .batchAxes = {{y.kernel, 0, filterRow, outputRow}},
+      .rowAxes = {{batch * y.output, x.output * depth, 0, y.kernel * outputRow}, {x.output, depth, 0, columns}},
+      .right = {.matrices = y.kernel,
+                .matrixStride = filterRow,
+                .segmentLength = depth,
+                .rowStride = filter.rowStride,
+                .columns = columns,
+                .columnStride = filter.segmentStride / channels},
+      .epilogue = tail.epilogue()};
+  product.packedRight = packedWeights(op, 1, product.right);
+  op.declareMultiplyAdds(product.multiplyAdds());
+  return tail.around(op, [product = std::move(product)](RunContext& run, const float* residual, Tensor& output) {
+    kernels::multiplyMatrices(product, run.input(2).data<float>(), run.input(1).data<float>(), residual,
+                              output.mutableData<float>());
+  });
+}
+
 /// Runs `forward` the other way.
 Computation prepareTransposed(PrepareContext& op, ConvolutionShape forward) {
   Shape gradient = op.input(2).shape();
@@ -118,6 +157,7 @@ Computation prepareTransposed(PrepareContext& op, ConvolutionShape forward) {
   std::swap(convolution.inputChannels, convolution.outputChannels);
   std::swap(forward.filter.segmentLength, forward.filter.columns);
   std::swap(forward.filter.rowStride, forward.filter.columnStride);
+  if (Computation products = prepareAsProducts(op, forward)) return products;
   return prepareConvolution(op, std::move(forward), Direction::kTransposed, 2);
 }
 

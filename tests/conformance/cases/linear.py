@@ -49,6 +49,19 @@ def transposed_cases():
         yield Case("Conv2DBackpropInput", input_sizes=sizes, strides=[1, 2, 2, 1], padding="SAME", **operands)
 
 
+def tiling_transposed_cases():
+    """The kernel is as large as the stride."""
+
+    def layer(x, kernel, bias, residual):
+        sums = tf.nn.conv2d_transpose(x, kernel, residual.shape, kernel.shape[:2].as_list(), "VALID")
+        return tf.nn.relu(sums + bias + residual)
+
+    for height, width, channels, depth in ((2, 2, 1, 16), (2, 3, 7, 5), (1, 4, 9, 1)):
+        for given in (const, lambda kernel: kernel):
+            operands = floats(2, 3, 5, depth), given(floats(height, width, channels, depth)), const(floats(channels))
+            yield Case.of(layer, *operands, floats(2, 3 * height, 5 * width, channels))
+
+
 def product_cases():
     for left in (False, True):
         for right in (False, True):
@@ -137,5 +150,12 @@ def fusion_cases():
 
 
 def cases():
-    for group in (convolution_cases, transposed_cases, product_cases, einsum_cases, fusion_cases):
+    for group in (
+        convolution_cases,
+        transposed_cases,
+        tiling_transposed_cases,
+        product_cases,
+        einsum_cases,
+        fusion_cases,
+    ):
         yield from group()
