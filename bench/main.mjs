@@ -14,7 +14,7 @@ import { startServer } from './lib/server.mjs';
 import { peerVersions, prepareModels } from './lib/setup.mjs';
 
 const MEASURES = ['steady', 'start'];
-const FRESH_STARTS = 3;
+const FRESH_STARTS = 5;
 
 const USAGE = `Usage: npm run bench -- [options]
 

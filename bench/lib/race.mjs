@@ -33,6 +33,8 @@ const WARM_UP_MS = 700;
 const ROUND_MS = 150;
 /** Lets the threads of the runtime that ran last stop spinning. */
 const PAUSE_MS = 20;
+/** Lets the browser finish starting the page's process, and ending the last one. */
+const SETTLE_MS = 300;
 /** A peer is put out of the race for a wrong answer, not for a less exact one. */
 const PEER_TOLERANCE = 1e-3;
 
@@ -123,6 +125,7 @@ class Entry {
   /** Goes from an empty lane to a result. No other lane may be open. */
   async startAfresh() {
     const lane = await this.open();
+    await sleep(SETTLE_MS);
     const peakGrowth = watchPeakMemory(await lane.processIds());
     this.rules.server?.forgetDownloads();
     const ms = await this.start(lane);
