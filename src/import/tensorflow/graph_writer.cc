@@ -218,7 +218,14 @@ std::vector<Value> GraphWriter::placeNode(const SourceNode& node, std::span<cons
 }
 
 std::vector<Value> GraphWriter::placeNode(const SourceNode& node, std::span<const Endpoint> dependencies) {
-  return placeNode(node, dependencies, [&](size_t input) { return input == 0 && takesReference(node.op); });
+  const bool wantsVariable = takesReference(node.op);
+  std::vector<Value> inputs = placeNode(node, dependencies, [&](size_t input) { return input == 0 && wantsVariable; });
+  // RefSwitch and its like only pass on what they get.
+  if (wantsVariable && !node.op.starts_with("Ref") && !inputs.empty() && !isReference_[0]) {
+    fail(ErrorCode::kUnsupportedOp, describe(node),
+         " needs a variable itself, and not one that is fed or that a loop carries");
+  }
+  return inputs;
 }
 
 void GraphWriter::writeSwitch(const SourceNode& node, std::span<const Endpoint> dependencies) {
