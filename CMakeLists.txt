@@ -44,7 +44,7 @@ target_link_libraries(sigrun_engine PUBLIC sigrun_settings)
 
 # Code that runs once per node is built for the smallest download. These three files have loops over weights.
 set(small_sources ${engine_sources})
-list(FILTER small_sources INCLUDE REGEX "/src/(import|passes)/")
+list(FILTER small_sources INCLUDE REGEX "/src/(import/|passes/|graph/(graph|printer|verifier)|runtime/(missing_ops|model))")
 list(FILTER small_sources EXCLUDE REGEX "/(checksum|weights|stored_tensor).cc")
 set_property(SOURCE ${small_sources} APPEND PROPERTY COMPILE_OPTIONS -Oz)
 
@@ -53,6 +53,9 @@ foreach(set IN LISTS SIGRUN_INSTRUCTION_SETS)
   target_compile_options(sigrun_kernels_${set} PRIVATE -O2 ${SIGRUN_FLAGS_${set}})
   target_link_libraries(sigrun_kernels_${set} PUBLIC sigrun_settings)
 endforeach()
+
+# Its loops are unrolled by hand, and the compiler would only enlarge the code around them, six times over.
+set_property(SOURCE src/kernels/pooling.cc APPEND PROPERTY COMPILE_OPTIONS -Os)
 
 # Each of these files fetches one library and links it to the targets that use it.
 include(cmake/fetch.cmake)

@@ -92,7 +92,7 @@ export async function bundle(modules) {
 
   const results = await Promise.all([
     // Users see the names of this one's classes and functions.
-    buildFor('browser', { browser: 'web/index.ts' }, { ...entry, minifyWhitespace: true, minifySyntax: true }),
+    buildFor('browser', { browser: 'web/index.ts' }, { ...entry, minify: true, keepNames: true }),
     buildFor(
       'browser',
       { worker, thread, 'glue-single': 'glue:single', 'glue-threads': 'glue:threads' },

@@ -10,7 +10,7 @@ export interface Quantization {
 
 function inexact(value: unknown, dtype: NumericType): Error {
   const isUnsafe = dtype.endsWith('int64') && Number.isInteger(value) && !Number.isSafeInteger(value);
-  return invalidArgument(`${describeValue(value)} is not exactly a ${dtype} value${isUnsafe ? '; use a bigint' : ''}`);
+  return invalidArgument(`${describeValue(value)} is not an exact ${dtype} value${isUnsafe ? '; use a bigint' : ''}`);
 }
 
 /** Converts numbers, bigints and booleans. Floats round; any other loss is an error. */
