@@ -34,7 +34,6 @@ let notedFault;
 
 /** Of the faults with the same place, only the first is kept. A hang has no place. */
 function report(trial, fault, stack = '') {
-  process.exitCode = 1;
   const frames = stack
     .split('\n')
     .filter((line) => line.includes('sigrun::'))
@@ -66,6 +65,8 @@ function guard(trial, run) {
 }
 
 Error.stackTraceLimit = 30;
+// Emscripten sets the exit code last.
+process.on('exit', () => (process.exitCode ||= seen.size > 0 ? 1 : 0));
 await createRequire(import.meta.url)(join(sanitizedBuildFolder, 'tests', 'fuzz', 'fuzzer.cjs'))({
   arguments: [
     ...(isFuzzing ? fuzzingArguments(positionals[0]) : positionals),
