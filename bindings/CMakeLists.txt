@@ -2,6 +2,8 @@
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cc)
 add_library(sigrun_bindings OBJECT ${binding_sources})
 target_link_libraries(sigrun_bindings PUBLIC sigrun_settings)
+# These run once per model.
+set_property(SOURCE loader.cc values.cc APPEND PROPERTY COMPILE_OPTIONS -Oz)
 
 if(SIGRUN_QUICK_LINK)
   set(link_level -O0 -g2 -sASSERTIONS=0)
