@@ -106,7 +106,7 @@ test('run explains a wrong request', () => {
   const cases = [
     ['echo_int64', '{"inputs": [1,', /could not read the request/],
     ['echo_int64', '{"inputs": 1, "instances": [1]}', /either "instances" or "inputs"/],
-    ['echo_int64', '{"inputs": 9223372036854775808}', /input "value".* not exactly/],
+    ['echo_int64', '{"inputs": 9223372036854775808}', /input "value".* not an exact/],
     ['echo_string', '{"inputs": {"b64": "not base64"}}', /input "value" takes strings/],
     ['pick', '{"inputs": [1]}', /has 2 inputs, so give them by name/],
     ['pick', '{"instances": [{"values": 1}, {"index": 1}]}', /instance 1 does not name the same inputs/],
