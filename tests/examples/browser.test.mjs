@@ -44,8 +44,9 @@ test('the playground names the language as you type, by keyboard and on a phone'
   await page.keyboard.type('Wie geht es dir heute?');
   await shows(page, '#outputs li:first-child', 'German');
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
-  const answer = await page.locator('#outputs li').first().boundingBox();
-  assert.ok(answer.y + answer.height <= 740, 'the answer is below the screen');
+  // In one step, since the answer to the last key may yet replace the list.
+  const bottom = await page.evaluate(() => document.querySelector('#outputs li').getBoundingClientRect().bottom);
+  assert.ok(bottom <= 740, 'the answer is below the screen');
 });
 
 test('the playground runs the signatures of a dropped folder', async (context) => {
