@@ -22,6 +22,11 @@ for (const [part, op, inputs, attrs] of [
   test(`${op} is refused past ${part}`, () => assert.rejects(runOp(op, inputs, attrs, CAPS), pastLimit(part)));
 }
 
+test('a graph of too many nodes is refused before they are parsed', async () => {
+  const noOp = '\x0a\x09\x0a\x01n\x12\x04NoOp';
+  await assert.rejects(loadModel(Buffer.from(noOp.repeat(2_100_000), 'latin1'), CAPS), pastLimit('2000000 nodes'));
+});
+
 /** Each function calls the next, `callsPerLevel` times. */
 async function runNested(levels, callsPerLevel, caps = CAPS) {
   const functions = Array.from({ length: levels }, (_, level) => {

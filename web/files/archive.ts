@@ -125,7 +125,12 @@ async function expand(name: string, bytes: Uint8Array): Promise<Files> {
     if (!isGzip(bytes)) return await readTar(streamOf(bytes), allowance);
     const head = await readStream(gunzip(bytes, allowance), 0, (size) => size >= ARCHIVE_SNIFF_BYTES);
     if (isTar(head)) return await readTar(gunzip(bytes, allowance), allowance);
-    return new Map([[name.replace(/\.gz$/i, ''), await readStream(gunzip(bytes, allowance), bytes.length)]]);
+    // A gzip file declares no size that can be trusted, so it is measured before any memory is taken.
+    let expandedSize = 0;
+    await gunzip(bytes, allowance).pipeTo(
+      new WritableStream({ write: (chunk) => void (expandedSize += chunk.length) }),
+    );
+    return new Map([[name.replace(/\.gz$/i, ''), await readStream(gunzip(bytes, allowance), expandedSize)]]);
   } catch (error) {
     throw toSigrunError(error, 'invalid-model', `${name} is a truncated or corrupt archive`);
   }

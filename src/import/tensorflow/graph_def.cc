@@ -99,16 +99,16 @@ SourceNode parseNode(std::string_view nodeDef, Level level) {
   return node;
 }
 
+constexpr uint32_t kGraphNode = bytesField(1);
 constexpr uint32_t kFunctionSignature = bytesField(1);
 
 void addGraphFields(SourceGraph& graph, std::string_view message) {
-  constexpr uint32_t kNode = bytesField(1);
   constexpr uint32_t kLibrary = bytesField(2);
   constexpr uint32_t kVersions = bytesField(4);
   constexpr uint32_t kLibraryFunction = bytesField(1);
   constexpr uint32_t kProducer = varintField(1);
   for (Fields field(message); field.next();) {
-    if (field.label == kNode) graph.top.add(parseNode(field.bytes, Level::kTop));
+    if (field.label == kGraphNode) graph.top.add(parseNode(field.bytes, Level::kTop));
     if (field.label == kVersions) graph.producer = proto::findField(field.bytes, kProducer).integer;
     if (field.label != kLibrary) continue;
     for (Fields function(field.bytes); function.next();) {
@@ -135,19 +135,14 @@ uint64_t encodedFieldSize(std::string_view bytes) {
   return available - bytes.size() + (hasLength ? std::min<uint64_t>(value, INT64_MAX) : 0);
 }
 
-}  // namespace
+enum class LargeFields { kRead, kSkip };
 
-SourceGraph parseGraphDef(std::string_view message) {
-  SourceGraph graph;
-  addGraphFields(graph, message);
-  return graph;
-}
-
-SourceGraph readGraphDef(const FileSet& files, const std::string& path) {
+/// Visits the encoded fields of a file that is one message, without holding all of it.
+void forEachField(const FileSet& files, const std::string& path, LargeFields largeFields,
+                  FunctionRef<void(std::string_view)> visit) {
   constexpr uint64_t kWindowBytes = 64 << 10;
   constexpr uint64_t kFieldHeaderBytes = 20;
   const uint64_t fileSize = requiredFileSize(files, path);
-  SourceGraph graph;
   // A field that the window cuts short starts the next, which is made large enough for it.
   for (uint64_t offset = 0, cutField = 0; offset < fileSize;) {
     const FileBytes window(files, path, offset, std::min(cutField + kWindowBytes, fileSize - offset));
@@ -158,14 +153,38 @@ SourceGraph readGraphDef(const FileSet& files, const std::string& path) {
       const uint64_t size = encodedFieldSize(rest);
       requireValidModel(size <= fileSize - offset, "its protocol buffer is truncated or corrupt");
       if (size > rest.size()) {
-        cutField = size;
+        (largeFields == LargeFields::kRead ? cutField : offset) += size;
         break;
       }
-      addGraphFields(graph, rest.substr(0, size));
+      visit(rest.substr(0, size));
       rest.remove_prefix(size);
       offset += size;
     }
   }
+}
+
+/// Far quicker than parsing them, so that too many are refused at once.
+int64_t countNodes(std::string_view graphFields) {
+  int64_t count = 0;
+  for (Fields field(graphFields); field.next();) count += field.label == kGraphNode ? 1 : 0;
+  return count;
+}
+
+}  // namespace
+
+SourceGraph parseGraphDef(std::string_view message) {
+  requireNodeCount(countNodes(message));
+  SourceGraph graph;
+  addGraphFields(graph, message);
+  return graph;
+}
+
+SourceGraph readGraphDef(const FileSet& files, const std::string& path) {
+  int64_t nodes = 0;
+  forEachField(files, path, LargeFields::kSkip,
+               [&](std::string_view field) { requireNodeCount(nodes += countNodes(field)); });
+  SourceGraph graph;
+  forEachField(files, path, LargeFields::kRead, [&](std::string_view field) { addGraphFields(graph, field); });
   return graph;
 }
 

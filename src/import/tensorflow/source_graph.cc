@@ -68,8 +68,12 @@ void SourceNode::becomeConstant(Tensor value) {
   edited.values.setType("dtype", value.dtype()).setConstant("value", makeConstant(std::move(value)));
 }
 
+void requireNodeCount(int64_t count) {
+  if (count > limits::kNodes) fail(ErrorCode::kLimit, "the graph has more than ", limits::kNodes, " nodes");
+}
+
 void NamedNodes::add(SourceNode node) {
-  if (nodes_.size() == limits::kNodes) fail(ErrorCode::kLimit, "the graph has more than ", limits::kNodes, " nodes");
+  requireNodeCount(int64_t{1} + nodes_.size());
   SourceNode& added = nodes_.emplace_back(std::move(node));
   requireValidModel(byName_.try_emplace(added.name, &added).second, "two nodes are named \"", added.name, "\"");
 }

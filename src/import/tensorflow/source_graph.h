@@ -137,4 +137,7 @@ class SourceGraph {
 /// Whether `op` is `base` or its variant for reference variables, as "RefEnter" is for "Enter".
 bool isOpOrRefOp(std::string_view op, std::string_view base);
 
+/// Fails with `limit` if a graph may not have this many.
+void requireNodeCount(int64_t count);
+
 }  // namespace sigrun::tensorflow
