@@ -6,7 +6,7 @@ const WIDTH = 820;
 const TOP = 76;
 const ROW = 28;
 const BARS_LEFT = 160;
-const BARS_WIDTH = 330;
+const BARS_WIDTH = 280;
 /** The bars of outliers are cut here, so that the others stay readable. */
 const LONGEST_BAR = 6;
 
