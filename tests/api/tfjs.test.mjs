@@ -38,6 +38,20 @@ test('weights are decoded to the dtypes of the graph', async () => {
   cases.forEach(([, , , , values], index) => assert.deepEqual(outputs[`y${index}`].toArray(), values));
 });
 
+test('a long vocabulary and a large weight after it are read whole', async () => {
+  const words = Array.from({ length: 9000 }, (_, index) => `word${index}`);
+  const numbers = Float32Array.from({ length: 20_000 }, (_, index) => index);
+  const nodes = [
+    constant('a', 'STRING'),
+    constant('b', 'FLOAT'),
+    node('x', 'Identity', ['a']),
+    node('y', 'Identity', ['b']),
+  ];
+  const weights = [weight('a', 'string', words), weight('b', 'float32', numbers)];
+  const { x, y } = (await loadModel(filesOf({ modelTopology: { node: nodes } }, weights, 50_001))).call({});
+  assert.deepEqual([x.data, y.data], [words, numbers]);
+});
+
 test('a signature may be in either place, or left out', async () => {
   const modelTopology = { node: [placeholder('x'), node('y', 'Neg', ['x'], { T: type('FLOAT') })] };
   const tensorShape = { dim: [{ size: '-1' }] };

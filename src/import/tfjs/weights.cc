@@ -37,7 +37,28 @@ class ShardReader {
   void read(void* destination, size_t size) {
     requireRemaining(size);
     remaining_ -= size;
-    for (std::span rest(static_cast<std::byte*>(destination), size); !rest.empty();) {
+    const std::span rest = takeFromWindow({static_cast<std::byte*>(destination), size});
+    if (rest.empty() || rest.size() >= kWindowBytes) return readShards(rest);
+    window_.resize(std::min<uint64_t>(kWindowBytes, rest.size() + remaining_));
+    readShards(window_);
+    unread_ = window_;
+    takeFromWindow(rest);
+  }
+
+ private:
+  /// Small reads, as of a vocabulary's strings, come from a window, since each read of a file calls into JavaScript.
+  static constexpr size_t kWindowBytes = 16 << 10;
+
+  /// Returns the part of `destination` that is left to fill.
+  std::span<std::byte> takeFromWindow(std::span<std::byte> destination) {
+    const size_t count = std::min(destination.size(), unread_.size());
+    std::copy_n(unread_.data(), count, destination.data());
+    unread_ = unread_.subspan(count);
+    return destination.subspan(count);
+  }
+
+  void readShards(std::span<std::byte> rest) {
+    while (!rest.empty()) {
       const uint64_t shardSize = requiredFileSize(files_, paths_[shard_]);
       const auto count = static_cast<size_t>(std::min<uint64_t>(rest.size(), shardSize - offset_));
       files_.read(paths_[shard_], offset_, rest.first(count));
@@ -49,12 +70,13 @@ class ShardReader {
     }
   }
 
- private:
   const FileSet& files_;
   std::vector<std::string> paths_;
   size_t shard_ = 0;
   uint64_t offset_ = 0;
   uint64_t remaining_ = 0;
+  std::vector<std::byte> window_;
+  std::span<const std::byte> unread_;
 };
 
 DataType parseWeightType(Json name) {
