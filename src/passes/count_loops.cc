@@ -15,13 +15,6 @@ bool isInt32(Value value, int32_t number) {
   return constant && constant->type() == TensorType(DataType::kInt32, {}) && constant->tensor().toInteger() == number;
 }
 
-/// Which of the loop's arguments a value of its condition is, or -1.
-int argumentOf(const Node& loop, Value value) {
-  const std::vector<Node*>& parameters = loop.bodies[0].parameters;
-  const auto position = std::ranges::find(parameters, value.node);
-  return position == parameters.end() ? -1 : static_cast<int>(position - parameters.begin());
-}
-
 bool countsFromZero(const Node& loop, int argument) {
   if (argument < 0 || !isInt32(loop.inputs[argument], 0)) return false;
   const Graph& body = loop.bodies[1];
@@ -32,10 +25,11 @@ bool countsFromZero(const Node& loop, int argument) {
 
 /// The bound outside the loop, if `test` compares a counter with one. Else no value.
 Value boundOf(Rewriter& outer, const Node& loop, const Node& test) {
-  if (test.op != "Less" || test.inputs.size() != 2 || !countsFromZero(loop, argumentOf(loop, test.inputs[0])))
+  if (test.op != "Less" || test.inputs.size() != 2 ||
+      !countsFromZero(loop, parameterIndex(loop.bodies[0], test.inputs[0].node)))
     return {};
   if (const ConstantPtr constant = constantOf(test.inputs[1])) return outer.addConstant(constant);
-  const int argument = argumentOf(loop, test.inputs[1]);
+  const int argument = parameterIndex(loop.bodies[0], test.inputs[1].node);
   return argument >= 0 && isLoopInvariant(loop, argument) ? loop.inputs[argument] : Value();
 }
 

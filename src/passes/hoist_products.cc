@@ -1,7 +1,5 @@
 // A recurrent layer multiplies each step's input by its weights inside the loop, a row at a time, which reads all the
 // weights on every step. Before the loop, the steps make one matrix product.
-#include <algorithm>
-
 #include "passes/passes.h"
 #include "passes/pattern.h"
 #include "passes/traversal.h"
@@ -11,10 +9,8 @@ namespace {
 
 /// The tensor that the loop's argument `parameter` is the unchanging list of, or no value.
 Value sequenceBehind(const Node& loop, const Node* parameter) {
-  const std::vector<Node*>& parameters = loop.bodies[1].parameters;
-  const auto position = std::ranges::find(parameters, parameter);
-  if (position == parameters.end()) return {};
-  const int index = static_cast<int>(position - parameters.begin());
+  const int index = parameterIndex(loop.bodies[1], parameter);
+  if (index < 0) return {};
   const Node& list = *loop.inputs[index].node;
   return list.op == "TensorListFromTensor" && isLoopInvariant(loop, index) ? list.input(0) : Value();
 }

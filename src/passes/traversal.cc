@@ -33,6 +33,11 @@ Effect effectOf(const Node& node) {
   return strongest;
 }
 
+int parameterIndex(const Graph& graph, const Node* node) {
+  const auto position = std::ranges::find(graph.parameters, node);
+  return position == graph.parameters.end() ? -1 : static_cast<int>(position - graph.parameters.begin());
+}
+
 bool isLoopInvariant(const Node& loop, int index) {
   return loop.bodies[1].results[index].node == loop.bodies[1].parameters[index];
 }

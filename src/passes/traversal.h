@@ -17,6 +17,9 @@ void forEachNode(const Graph& graph, FunctionRef<void(const Node&)> visit);
 /// The strongest effect of the node or of any node in its bodies.
 Effect effectOf(const Node& node);
 
+/// Which of the graph's parameters `node` is, or -1.
+int parameterIndex(const Graph& graph, const Node* node);
+
 /// Whether a While node's body passes its argument `index` on unchanged.
 bool isLoopInvariant(const Node& loop, int index);
 
