@@ -173,7 +173,8 @@ void pool(const VolumeWindow& window, const typename Op::In* input, typename Op:
   const bool isDirect = planes.kernel == 1 && height * width <= advance * (height + 1) + width;
 
   const int64_t outputRows = int64_t{batch} * planes.output * rows.output;
-  const int64_t cost = 4 * outputRows * (height * rowLength + width * outputRowLength);
+  const int64_t depth = std::min(planes.kernel, planes.input);
+  const int64_t cost = 4 * outputRows * (depth * height * rowLength + width * outputRowLength);
   const Buffer scratch(DataType::kFloat, int64_t{2} * rowLength * laneCount(cost));
 
   parallelFor(outputRows, cost, [&](int64_t begin, int64_t end, int lane) {
